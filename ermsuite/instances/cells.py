@@ -1,137 +1,125 @@
-"""The one way from CSV to columns: Arrow splits it, and converts the long columns of numerals.
+"""The one way from CSV to columns: Arrow splits it, and converts the numerals of a long table block by block.
 
 Arrow imports pandas when it is handed a Python value or asked `to_numpy`, so this module does neither.
 """
 
-from collections.abc import Collection
+from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from functools import partial
+from itertools import pairwise
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.csv
 
 from ermsuite.core.limits import available_cores
-from ermsuite.core.numbers import MAX_DIGITS
-from ermsuite.core.rules.sources import MISSING
-from ermsuite.instances.columns import POINT, BadCell, Column, FloatColumn, Numbers, TextColumn, Words, compact, tidy
-from ermsuite.instances.numerals import GREATEST, LEAST, SAFE_DIGITS, Notation
+from ermsuite.instances.columns import BadCell, Column, FloatColumn, TextColumn, compact, tidy
+from ermsuite.instances.numerals import SAFE_DIGITS, Notation, are_in_range
 
-LONG_BYTES = 2**20  # below this, Python converts each distinct text sooner than Arrow's functions are imported
-_BLOCK = 2**23  # bytes of text at a time: long enough for numpy, and short enough for the cache
+LONG_BYTES = 2**18  # below this, Python converts each distinct text sooner than Arrow's functions are imported
+_GLANCE = 32  # cells, which tell whether a column holds words, or repeats itself as labels do
+_SWAPPED_MARKS = bytes.maketrans(b".,", b",.")
 
 
-def split_columns(body: bytes | memoryview, width: int, separator: str, quote: str, notation: Notation) -> list[Column]:
-    """`body` is UTF-8, and `quote` may be empty. A row of another width raises `ArrowInvalid`."""
-    names, is_long = list(map(str, range(width))), len(body) > LONG_BYTES
-    kind = pa.string() if is_long else pa.dictionary(pa.int32(), pa.string())
+def split_block(data: bytes | memoryview, width: int, separator: str = ",", quote: str = '"') -> list[pa.Array]:
+    """A row of another width raises `ArrowInvalid`."""
+    names = list(map(str, range(width)))
     columns = pyarrow.csv.read_csv(
-        pa.BufferReader(pa.py_buffer(body or b"\n")),
-        pyarrow.csv.ReadOptions(column_names=names, block_size=max(_BLOCK, width << 12), use_threads=is_long),
-        pyarrow.csv.ParseOptions(delimiter=separator, quote_char=quote or False, newlines_in_values=bool(quote)),
-        pyarrow.csv.ConvertOptions(column_types=dict.fromkeys(names, kind), check_utf8=False),
+        pa.BufferReader(pa.py_buffer(data)),
+        pyarrow.csv.ReadOptions(column_names=names, block_size=len(data) + 1, use_threads=False),
+        pyarrow.csv.ParseOptions(delimiter=separator, quote_char=quote),
+        pyarrow.csv.ConvertOptions(column_types=dict.fromkeys(names, pa.string()), check_utf8=False),
     ).columns
-    if not is_long:
-        return [_as_text(cells, notation) for cells in columns]
+    return [cells.chunk(0) if cells else pa.nulls(0, pa.string()) for cells in columns]
+
+
+def converted(blocks: Sequence[Any], split: Callable[[Any], list[pa.Array]], notation: Notation) -> list[Column]:
+    """The columns that `split` finds in blocks of about equal size."""
+    if sum(map(len, blocks)) <= LONG_BYTES:
+        return [TextColumn.of(pa.concat_arrays(chunks).to_pylist(), notation) for chunks in zip(*map(split, blocks))]
+    glance = [TextColumn.of(cells[:_GLANCE].to_pylist(), notation) for cells in split(blocks[0])]
+    odd = {j: list[pa.Array]() for j, top in enumerate(glance) if all(map(notation.numeral, top.present.values()))}
+    kept = {j: list[pa.Array]() for j, top in enumerate(glance) if j not in odd or 2 * len(top.texts) <= _GLANCE}
+
+    def convert(block: Any) -> tuple[np.ndarray, list[pa.Array]]:
+        columns = split(block)
+        floats, odd_cells = _floats([columns[j] for j in odd], notation) if odd else (np.empty((0, 0)), [])
+        return floats, [*odd_cells, *(columns[j] for j in kept)]
+
+    def text_of(j: int) -> TextColumn:
+        """Keeping the text of every numeral would triple the memory, and it is seldom asked for."""
+        return _as_text(kept.get(j) or [split(block)[j] for block in blocks], notation)
+
+    def column(j: int, floats: np.ndarray | None) -> Column:
+        """Floats, if the odd cells show that they say all that there is."""
+        with suppress(BadCell):
+            numbers = (cells := _as_text(odd.get(j, []), notation)).numbers()
+            if floats is not None and not numbers.fractions and not numbers.unit:
+                if cells.present:
+                    floats[np.flatnonzero(floats != floats)] = numbers.floats
+                return FloatColumn(compact(floats), marks=cells.marks, spelled=partial(text_of, j))
+        return text_of(j)
+
+    matrix, end = np.empty((len(odd), 0), np.uint8), 0
     with ThreadPoolExecutor(available_cores()) as pool:
-        return list(pool.map(lambda cells: column_of(cells, notation), columns))
+        for done, (floats, texts) in enumerate(pool.map(convert, blocks)):
+            start, end = end, end + floats.shape[1]
+            if end > matrix.shape[1] or floats.itemsize > matrix.itemsize:  # joining the blocks would hold all twice
+                room = end + floats.shape[1] * (len(blocks) - done)
+                filled, matrix = matrix[:, :start], np.empty((len(odd), room), np.result_type(matrix, floats))
+                matrix[:, :start] = filled
+            matrix[:, start:end] = floats
+            for chunks, chunk in zip([*odd.values(), *kept.values()], texts):
+                chunks.append(chunk)
+        return list(pool.map(column, every := range(len(glance)), map(dict(zip(odd, matrix[:, :end])).get, every)))
 
 
-@dataclass(eq=False)
-class _Numerals(FloatColumn):
-    """The floats of some rows of the cells, with NaN at the usual marks of a gap. Other text is made on demand."""
-
-    _values: np.ndarray
-    _cells: pa.ChunkedArray
-    _notation: Notation
-    _gaps: np.ndarray  # their positions among all the cells
-    _marks: TextColumn  # and their text
-    _rows: np.ndarray | None = None
-
-    def take(self, rows: np.ndarray) -> Column:
-        if self._rows is None and np.array_equal(rows, self._gaps):
-            return self._marks
-        return replace(self, _values=self._values[rows], _rows=rows if self._rows is None else self._rows[rows])
-
-    def words(self) -> Words:
-        return _as_text(self._cells, self._notation, self._rows).words()
-
-    def numbers(self, gaps: np.ndarray | None = None) -> Numbers:
-        if (np.isnan(self._values) == (False if gaps is None else gaps)).all():
-            return Numbers(self._values)
-        return TextColumn(self.words(), self._notation).numbers(gaps)
-
-    def missing(self, marks: Collection[str]) -> np.ndarray:
-        mask = super().missing([mark.replace(",", ".") for mark in marks])
-        rows = np.flatnonzero(mask)
-        mask[rows] = Column.missing(self.take(rows), marks)
-        return mask
-
-
-def column_of(cells: pa.ChunkedArray, notation: Notation = POINT) -> Column:
-    """Floats, if they say all that there is. Else a `TextColumn` judges."""
-    floats, end = np.empty(len(cells)), 0
-    with suppress(pa.ArrowInvalid, BadCell):
-        for chunk in filter(len, cells.chunks):
-            _convert(chunk, notation.mark, floats[end : (end := end + len(chunk))])
-        if notation.presumed and any(ord(notation.mark) in _parts(chunk)[0] for chunk in cells.chunks):
-            lengths = np.concatenate([np.diff(_parts(chunk)[1]) for chunk in cells.chunks])
-            if ((lengths < len("1.200")) & (np.abs(floats) >= 10)).any():  # so a mark may separate thousands
-                return _as_text(cells, notation)
-        marks = _as_text(cells, notation, gaps := np.flatnonzero(np.isnan(floats)))
-        if len(marks) == len(cells):
-            return marks
-        if marks.missing(MISSING).all():
-            return _Numerals(compact(floats), cells, notation, gaps, marks)
-    return _as_text(cells, notation)
-
-
-def _convert(cells: pa.Array, mark: str, floats: np.ndarray) -> None:
-    """Fill in the floats, with NaN for words and empty cells. Raise unless all others stand for their floats."""
+def _floats(columns: list[pa.Array], notation: Notation) -> tuple[np.ndarray, list[pa.Array]]:
+    """A line of floats for each column, and its odd cells: those that may not stand for a float. They are NaN."""
     import pyarrow.compute as pc
 
-    if mark == ",":
-        cells = pc.replace_substring(pc.replace_substring(cells, ".", "!"), ",", ".")
-    if _parts(cells)[0].min(initial=255) <= ord(" "):
-        cells = pc.ascii_trim_whitespace(cells)
-    text, offsets = _parts(cells)
-    lengths = np.diff(offsets)
-    is_word = (lengths == 0) | (text[offsets[1:] - 1] > ord("9")) if text.max(initial=0) > ord("9") else lengths == 0
-    if is_word.any():  # a cast skips nulls
-        cells = pa.Array.from_buffers(pa.string(), len(cells), [_bits(~is_word), *map(pa.py_buffer, (offsets, text))])
-    np.add(np.frombuffer(cells.cast(pa.float64()).buffers()[1])[: len(cells)], 0.0, out=floats)  # -0.0 becomes 0.0
-    floats[is_word] = np.nan
-    doubtful, longest = (sizes := np.abs(floats)) >= GREATEST, lengths.max()
-    if longest >= len("1e-999"):
-        doubtful |= ((sizes <= LEAST) & (lengths >= len("1e-999"))) | (lengths > MAX_DIGITS)
-    if longest > SAFE_DIGITS:
-        from ermsuite.instances.printed import mark_unprinted
+    cells, rows = pa.concat_arrays(columns), len(columns[0])
+    is_padded = np.frombuffer(cells.buffers()[2], np.uint8).min(initial=255) <= ord(" ")
+    _, offsets, text = (pc.ascii_trim_whitespace(cells) if is_padded else cells).buffers()
+    text = np.frombuffer(bytes(text).translate(_SWAPPED_MARKS) if notation.mark == "," else text, np.uint8)
+    lengths = np.diff(offsets := np.frombuffer(offsets, np.int32, len(cells) + 1))
+    is_odd, letters = lengths == 0, np.flatnonzero(text > ord("9"))
+    if len(letters):
+        is_odd |= text[offsets[1:] - 1] > ord("9")
+    buffers = list(map(pa.py_buffer, (np.packbits(~is_odd, bitorder="little"), offsets, text)))  # a cast skips nulls
+    numerals = pa.Array.from_buffers(pa.string(), len(cells), buffers)
+    try:
+        floats = np.frombuffer(numerals.cast(pa.float64()).buffers()[1], count=len(cells))
+    except pa.ArrowInvalid:
+        if len(columns) == 1:
+            return np.full((1, rows), np.nan), columns
+        alone = [_floats([each], notation) for each in columns]
+        return np.concatenate([line for line, _ in alone]), [odd for _, (odd,) in alone]
+    floats += 0.0  # for -0.0
+    if len(letters):
+        is_odd |= (lengths >= len("1e300")) & (lengths <= SAFE_DIGITS) & ~are_in_range(floats)
+    for code in notation.codes:
+        is_odd |= floats == code
+    if notation.presumed and rows:  # one cell such as 1.200 and one such as 950 show whether thousands are in doubt
+        is_small, is_long = ~is_odd & ((sizes := np.abs(floats)) < 1000), lengths >= len("1.200")
+        for kind in (is_small & is_long, is_small & ~is_long & (sizes >= 10)):
+            firsts = kind.reshape(-1, rows).argmax(1) + np.arange(0, len(kind), rows)
+            is_odd[firsts] |= kind[firsts]
+    floats[np.flatnonzero(is_odd)] = np.nan
+    if lengths.max(initial=0) > SAFE_DIGITS:
+        from ermsuite.instances.printed import drop_unprinted
 
-        mark_unprinted(text, offsets, floats, doubtful)
-    rows = np.flatnonzero(doubtful & ~is_word)
-    if len(rows) and _as_text(pa.chunked_array([cells]), POINT, rows).numbers().fractions:
-        raise BadCell(0, "a numeral stands for another number than its float")
+        drop_unprinted(text, offsets, letters, floats)
+    at = np.flatnonzero(np.isnan(floats))
+    odd = cells.take(pa.Array.from_buffers(pa.int64(), len(at), [None, pa.py_buffer(at)]))
+    ends = np.searchsorted(at, rows * np.arange(len(columns) + 1)).tolist()
+    return compact(floats).reshape(len(columns), rows), [odd[start:end] for start, end in pairwise(ends)]
 
 
-def _parts(texts: pa.Array) -> tuple[np.ndarray, np.ndarray]:
-    """The bytes of all the texts, and where each starts and the last ends."""
-    _, offsets, text = texts.buffers()
-    return np.frombuffer(text, np.uint8), np.frombuffer(offsets, np.int32)[texts.offset :][: len(texts) + 1]
-
-
-def _bits(mask: np.ndarray) -> pa.Buffer:
-    return pa.py_buffer(np.packbits(mask, bitorder="little"))
-
-
-def _as_text(cells: pa.ChunkedArray, notation: Notation, rows: np.ndarray | None = None) -> TextColumn:
-    if not len(cells if rows is None else rows):
+def _as_text(chunks: Sequence[pa.Array], notation: Notation) -> TextColumn:
+    if not (coded := pa.chunked_array(list(filter(len, chunks)), pa.string()).dictionary_encode().chunks):
         return TextColumn.of([])
-    if rows is not None:  # Arrow's `take` would join all the chunks first
-        wanted = np.zeros(len(cells), dtype=bool)
-        wanted[rows] = True
-        kept = _as_text(cells.filter(pa.Array.from_buffers(pa.bool_(), len(cells), [None, _bits(wanted)])), notation)
-        return kept if (np.diff(rows) > 0).all() else kept.take(np.unique(rows, return_inverse=True)[1])
-    coded = cells.dictionary_encode() if cells.type == pa.string() else cells.unify_dictionaries()
-    codes = np.concatenate([np.from_dlpack(chunk.indices) for chunk in coded.chunks])
-    return TextColumn(Words(list(map(tidy, coded.chunks[-1].dictionary.to_pylist())), codes), notation)
+    codes = np.concatenate([np.from_dlpack(chunk.indices) for chunk in coded])
+    return TextColumn(list(map(tidy, coded[-1].dictionary.to_pylist())), codes, notation)

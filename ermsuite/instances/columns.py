@@ -1,30 +1,16 @@
 """Columns as a file holds them, before they become features."""
 
 import unicodedata
-from abc import ABC, abstractmethod
-from collections.abc import Callable, Collection, Iterable
-from functools import cached_property
+from collections.abc import Callable, Collection, Iterable, Sequence
+from dataclasses import dataclass, replace
+from functools import cache, cached_property
 from typing import NamedTuple
 
 import numpy as np
 
 from ermsuite.core.errors import InputError
 from ermsuite.core.numbers import exact
-from ermsuite.instances.numerals import (
-    GREATEST,
-    LEAST,
-    MAYBE_THOUSANDS,
-    NUMERAL,
-    Notation,
-    Value,
-    are_short_decimals,
-    bare,
-    name_the_mark,
-    quoted,
-    value_of,
-)
-
-POINT = Notation()
+from ermsuite.instances.numerals import POINT, Notation, Value, are_in_range, are_short_decimals, quoted, value_of
 
 
 class BadCell(Exception):
@@ -34,22 +20,8 @@ class BadCell(Exception):
         self.row, self.reason = int(row), reason
 
 
-class Words(NamedTuple):
-    """Row i holds `texts[codes[i]]`. Each text is `tidy`, and in some row."""
-
-    texts: list[str]
-    codes: np.ndarray
-
-    def fault(self, code: int, reason: str) -> BadCell:
-        return BadCell(int(np.argmax(self.codes == code)), reason)
-
-    def mapped(self, values: Iterable[object], dtype: type) -> np.ndarray:
-        """One value for each row, from one for each text."""
-        return np.array(list(values), dtype=dtype)[self.codes]
-
-
 class Numbers(NamedTuple):
-    """The nearest floats. If one of them stands for another number, `fractions()` gives the true column.
+    """The nearest floats, with NaN for a gap. If one stands for another number, `fractions()` gives the true column.
 
     `unit` is what all the cells carry, such as % or $, or is `DATE` or `DURATION`.
     """
@@ -82,125 +54,112 @@ def compact(floats: np.ndarray) -> np.ndarray:
     return floats.astype(np.uint8) if are_bits else floats
 
 
-class Column(ABC):
-    @abstractmethod
-    def __len__(self) -> int: ...
+@dataclass(eq=False)
+class TextColumn:
+    """Row i holds `texts[codes[i]]`. Each text is `tidy`, and in some row."""
 
-    @abstractmethod
-    def take(self, rows: np.ndarray) -> "Column": ...
-
-    @abstractmethod
-    def words(self) -> Words: ...
-
-    @abstractmethod
-    def _numbers(self) -> Numbers: ...
-
-    def numbers(self, gaps: np.ndarray | None = None) -> Numbers:
-        """Every cell as a number, or `BadCell`. The cells in the mask `gaps` are NaN."""
-        if gaps is None or not gaps.any():
-            return self._numbers()
-        present = np.flatnonzero(~gaps)
-        try:
-            floats, fractions, unit = self.take(present)._numbers()
-        except BadCell as fault:
-            raise BadCell(present[fault.row], fault.reason) from None
-
-        def spread(values: np.ndarray) -> np.ndarray:
-            whole = np.full(len(gaps), np.nan, dtype=object if values.dtype == object else float)
-            whole[present] = values
-            return whole
-
-        return Numbers(spread(floats), fractions and (lambda: spread(fractions())), unit)
-
-    def missing(self, marks: Collection[str]) -> np.ndarray:
-        """Which cells are one of the case-folded `marks`."""
-        words = self.words()
-        return words.mapped(map(marks.__contains__, map(str.casefold, words.texts)), bool)
-
-
-class TextColumn(Column):
-    def __init__(self, words: Words, notation: Notation = POINT) -> None:
-        self._words, self._notation = words, notation
+    texts: list[str]
+    codes: np.ndarray
+    notation: Notation = POINT
 
     @classmethod
     def of(cls, cells: Collection[str], notation: Notation = POINT) -> "TextColumn":
         index = {cell: code for code, cell in enumerate(dict.fromkeys(cells))}
-        codes = np.fromiter(map(index.__getitem__, cells), np.int32, len(cells))
-        return cls(Words(list(map(tidy, index)), codes), notation)
+        return cls(list(map(tidy, index)), np.fromiter(map(index.__getitem__, cells), np.int32, len(cells)), notation)
 
     def __len__(self) -> int:
-        return len(self._words.codes)
+        return len(self.codes)
 
     def take(self, rows: np.ndarray) -> "TextColumn":
-        used, codes = np.unique(self._words.codes[rows], return_inverse=True)
-        return TextColumn(Words([self._words.texts[code] for code in used], codes), self._notation)
+        used, codes = np.unique(self.codes[rows], return_inverse=True)
+        return TextColumn([self.texts[code] for code in used], codes, self.notation)
 
-    def words(self) -> Words:
-        return self._words
+    def fault(self, code: int, reason: str) -> BadCell:
+        return BadCell(int(np.argmax(self.codes == code)), reason)
 
-    def _numbers(self) -> Numbers:
+    def mapped(self, values: Iterable[object], dtype: type) -> np.ndarray:
+        """One value for each row, from one for each text."""
+        return np.array(list(values), dtype=dtype)[self.codes]
+
+    @property
+    def words(self) -> "TextColumn":
+        return self
+
+    @cached_property
+    def present(self) -> dict[int, str]:
+        """The texts that mark no gap, by their codes."""
+        return {code: text for code, text in enumerate(self.texts) if not self.notation.is_gap(text)}
+
+    @cached_property
+    def marks(self) -> Sequence[str]:
+        return sorted({text for code, text in enumerate(self.texts) if code not in self.present})
+
+    @cached_property
+    def gaps(self) -> np.ndarray:
+        return self.mapped((code not in self.present for code in range(len(self.texts))), bool)
+
+    def numbers(self) -> Numbers:
+        """Every cell as a number, or `BadCell`."""
         floats, fractions, unit = self._of_each_text
-        codes = self._words.codes
-        return Numbers(floats[codes], fractions and (lambda: fractions()[codes]), unit)
+        return Numbers(floats[self.codes], fractions and (lambda: fractions()[self.codes]), unit)
 
     @cached_property
     def _of_each_text(self) -> Numbers:
-        if self._notation.presumed:
-            self._refuse_thousands()
-        if self._notation.mark == "." and are_short_decimals(self._words.texts):
-            return Numbers(compact(np.array(self._words.texts, dtype=float) + 0))
-        values = self._values()
-        floats, unit = compact(np.array([x.nearest for x in values], dtype=float)), values[0].unit if values else ""
+        texts, floats = list(self.present.values()), np.full(len(self.texts), np.nan)
+        if doubt := self.notation.doubt(texts):
+            raise self.fault(self.texts.index(doubt[0]), doubt[1])
+        if self.notation.mark == "." and are_short_decimals(texts):
+            floats[list(self.present)] = np.array(texts, dtype=float) + 0
+            return Numbers(compact(floats))
+        values = [Value(np.nan)] * len(floats)
+        for code, text in self.present.items():
+            try:
+                values[code] = value_of(text, self.notation)
+            except InputError as error:
+                raise self.fault(code, str(error)) from None
+            if values[code].unit != values[next(iter(self.present))].unit:
+                raise self.fault(code, f"{quoted(text)} has another unit than {quoted(texts[0])}")
+        floats, unit = compact(np.array([x.nearest for x in values])), max((x.unit for x in values), default="")
         # Beside one numeral that no float prints as, all are taken as written. Else two of them could change places.
         if all(x.long is None or x.printed for x in values):
             return Numbers(floats, None, unit)
-        return Numbers(floats, lambda: np.array([x.long or exact(x.nearest) for x in values], dtype=object), unit)
-
-    def _values(self) -> list[Value]:
-        values: list[Value] = []
-        for code, text in enumerate(self._words.texts):
-            try:
-                values.append(value_of(text, self._notation))
-            except InputError as error:
-                raise self._words.fault(code, str(error)) from None
-            if values[code].unit != values[0].unit:
-                raise self._words.fault(code, f"{quoted(text)} has another unit than {quoted(self._words.texts[0])}")
-        return values
-
-    def _refuse_thousands(self) -> None:
-        """Beside 950, the numeral 1.200 is as likely to be 1200 as 1.2."""
-        marked = [text for text in self._words.texts if self._notation.mark in text]
-        if marked and all(MAYBE_THOUSANDS.fullmatch(bare(text)) for text in marked):
-            wholes = (bare(text).lstrip("+-") for text in self._words.texts)
-            if any(whole.isdigit() and len(whole) in (2, 3) for whole in wholes):
-                reason = f"{quoted(marked[0])} is ambiguous; {name_the_mark()}"
-                raise self._words.fault(self._words.texts.index(marked[0]), reason)
+        written = (x.long or (np.nan if np.isnan(x.nearest) else exact(x.nearest)) for x in values)
+        return Numbers(floats, cache(lambda: np.fromiter(written, object)), unit)
 
 
-class FloatColumn(Column):
-    """Numbers from a binary source, where NaN marks a missing one."""
+@dataclass(eq=False)
+class FloatColumn:
+    """Numbers with NaN for the gaps, which had these `marks`. `spelled()` gives the cells as a text file has them."""
 
-    def __init__(self, values: np.ndarray, unit: str = "") -> None:
-        self._values, self._unit = values, unit
+    values: np.ndarray
+    unit: str = ""
+    marks: Sequence[str] = ("",)
+    spelled: Callable[[], TextColumn] | None = None
+
+    def __post_init__(self) -> None:
+        self.gaps = self.values != self.values
 
     def __len__(self) -> int:
-        return len(self._values)
+        return len(self.values)
 
-    def take(self, rows: np.ndarray) -> Column:
-        return FloatColumn(self._values[rows], self._unit)
+    def take(self, rows: np.ndarray) -> "FloatColumn":
+        return replace(self, values=self.values[rows], spelled=lambda: self.words.take(rows))
 
-    def words(self) -> Words:
-        distinct, codes = np.unique(self._values, return_inverse=True)
-        return Words([str(value).removesuffix(".0") for value in (distinct + 0).tolist()], codes)
+    @cached_property
+    def words(self) -> TextColumn:
+        if self.spelled:
+            return self.spelled()
+        distinct, codes = np.unique(self.values, return_inverse=True)
+        return TextColumn([str(value).removesuffix(".0") for value in (distinct + 0).tolist()], codes)
 
-    def _numbers(self) -> Numbers:
-        sizes = np.abs(self._values)
-        if sizes.dtype.kind == "f" and not ((sizes < GREATEST) & ((sizes > LEAST) | (sizes == 0))).all():
-            return TextColumn(self.words()).numbers()
-        return Numbers(self._values, None, self._unit)
+    def numbers(self) -> Numbers:
+        return Numbers(self.values, None, self.unit)
 
-    def missing(self, marks: Collection[str]) -> np.ndarray:
-        mask = np.isnan(self._values)
-        for mark in filter(NUMERAL.fullmatch, marks):
-            mask |= self._values == float(mark)
-        return mask
+
+Column = TextColumn | FloatColumn
+
+
+def float_column(values: np.ndarray, unit: str = "") -> Column:
+    """Floats from a binary source. If one is past the limits, their text says which and why."""
+    column = FloatColumn(values, unit)
+    return column if (are_in_range(values) | (values == 0) | column.gaps).all() else column.words

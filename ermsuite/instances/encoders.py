@@ -14,7 +14,7 @@ from ermsuite.core.labels import truth
 from ermsuite.core.numbers import exact, to_text
 from ermsuite.core.options import spelled
 from ermsuite.core.rules.sources import Source
-from ermsuite.instances.columns import BadCell, Column, Numbers, Words, lookalikes, tidy
+from ermsuite.instances.columns import BadCell, Column, Numbers, TextColumn, lookalikes, tidy
 from ermsuite.instances.numerals import DATE, DURATION, looks_numeric, quoted
 from ermsuite.instances.raw import RawTable
 
@@ -24,63 +24,52 @@ _UNIT_NAMES = {"": "plain numbers", DATE: "dates", DURATION: "durations"}
 
 @dataclass(frozen=True)
 class Encoder(Source):
-    def encode(self, column: Column, gaps: np.ndarray | None) -> list[Numbers]:
-        """`gaps` marks the missing cells, if there are any."""
+    def encode(self, column: Column) -> list[Numbers]:
         if self.kind == "number":
-            return [self._numbers(column, gaps)]
+            return [self._numbers(column)]
         if self.kind == "bins":
-            return [_rounded_down(self._numbers(column, gaps), list(map(exact, self.values)))]
+            return [_rounded_down(self._numbers(column), list(map(exact, self.values)))]
         if self.kind == "flag":
-            features = [self._flags(column, gaps)]
+            features = [self._flags(column)]
         elif self.kind == "thresholds":
-            numbers = self._numbers(column, gaps)
+            numbers = self._numbers(column)
             features = [_at_least(numbers, exact(value)) for value in self.values]
         else:
-            words = column.words()
-            categories = words.mapped(matches(words.texts, self.values), int)
+            categories = column.words.mapped(matches(column.words.texts, self.values), np.int32)
             features = [categories == j for j in range(len(self.values))]
-        return [Numbers(bits if gaps is None else np.where(gaps, np.float16("nan"), bits)) for bits in features]
+        has_gaps = column.gaps.any()
+        return [Numbers(np.where(column.gaps, np.float16("nan"), bits) if has_gaps else bits) for bits in features]
 
-    def unseen(self, column: Column, gaps: np.ndarray | None) -> list[str]:
+    def unseen(self, column: Column) -> list[str]:
         """The words in a column of new rows that are none of its categories, or neither true nor false."""
         if self.kind not in ("one-hot", "flag") or not self.values:
             return []
-        texts = _present(column, gaps).words().texts
+        texts = column.words.present.values()
         if self.kind == "flag":
             return [text for text in texts if truth(text) is None]
         return [text for text, j in zip(texts, matches(texts, self.values)) if j < 0]
 
-    def _numbers(self, column: Column, gaps: np.ndarray | None) -> Numbers:
-        numbers = column.numbers(gaps)
-        if numbers.unit != self.unit and (gaps is None or not gaps.all()):
+    def _numbers(self, column: Column) -> Numbers:
+        numbers = column.numbers()
+        if numbers.unit != self.unit and not column.gaps.all():
             found, known = (_UNIT_NAMES.get(unit, f"numbers in {unit}") for unit in (numbers.unit, self.unit))
-            row = 0 if gaps is None else int(np.argmin(gaps))
+            row = int(np.argmin(column.gaps))
             raise BadCell(row, f"the column holds {found}, but the training rows held {known}: write them alike")
         return numbers
 
-    def _flags(self, column: Column, gaps: np.ndarray | None) -> np.ndarray:
+    def _flags(self, column: Column) -> np.ndarray:
         """A column of 0s and 1s may turn out to be a count, and one of yes and no to have a third answer."""
         if not self.values:
             try:
-                return _at_least(self._numbers(column, gaps), Fraction(1))
+                return _at_least(self._numbers(column), Fraction(1))
             except BadCell:
-                if not are_truth_words(column, gaps):
+                if not are_truth_words(column):
                     raise
-        words = column.words()
-        return words.mapped((bool(truth(text)) for text in words.texts), bool)
+        return column.words.mapped((bool(truth(text)) for text in column.words.texts), bool)
 
 
-def gaps_in(raw: RawTable, name: str) -> np.ndarray | None:
-    gaps = raw.missing(name)
-    return gaps if gaps.any() else None
-
-
-def are_truth_words(column: Column, gaps: np.ndarray | None) -> bool:
-    return all(truth(text) is not None for text in _present(column, gaps).words().texts)
-
-
-def _present(column: Column, gaps: np.ndarray | None) -> Column:
-    return column if gaps is None else column.take(np.flatnonzero(~gaps))
+def are_truth_words(column: Column) -> bool:
+    return all(truth(text) is not None for text in column.words.present.values())
 
 
 def meaning(text: str) -> Fraction | str:
@@ -98,10 +87,10 @@ def matches(texts: Iterable[str], values: Sequence[str]) -> list[int]:
     return [exactly[text] if text in exactly else meant.get(meaning(text), -1) for text in texts]
 
 
-def distinct_values(words: Words, name: str, as_written: bool, notes: list[str]) -> list[str]:
+def distinct_values(words: TextColumn, name: str, as_written: bool, notes: list[str]) -> list[str]:
     """A column's values, each in its first spelling. With `as_written`, letter case tells values apart."""
     first: dict[Fraction | str, str] = {}
-    for code, text in enumerate(words.texts):
+    for code, text in words.present.items():
         if "\n" in text or "\r" in text:
             raise words.fault(code, f"{quoted(text)} runs over several lines: is a quotation mark astray?")
         key = meaning(text)
@@ -140,60 +129,47 @@ class Fitting(NamedTuple):
 
 def fit_encoder(raw: RawTable, name: str, categorical: bool, fitting: Fitting) -> Encoder:
     """The kind depends on the whole column, but categories and cut-offs only on rows of positive weight."""
-    column, gaps, declared = raw.columns[name], gaps_in(raw, name), raw.declared.get(name)
-    encoder = Encoder(name, gaps=() if gaps is None else _marks(column, gaps, fitting.in_frame))
-    if gaps is not None and gaps.all() and not declared:  # new rows may hold anything, and nothing can depend on it
+    column, declared = raw.columns[name], raw.declared.get(name)
+    gaps = column.gaps
+    encoder = Encoder(name, gaps=tuple(column.marks) if gaps.any() and not fitting.in_frame else ())
+    if gaps.all() and not declared:  # new rows may hold anything, and nothing can depend on it
         return replace(encoder, kind="one-hot")
-    weights = fitting.weights
     if not categorical and (declared is None or declared.numeric):
         try:
-            numbers = column.numbers(gaps)
+            numbers = column.numbers()
         except BadCell as fault:
-            if declared or _is_mostly_numeric(_present(column, gaps).words()):
+            if declared or _is_mostly_numeric(column.words):
                 raise BadCell(fault.row, f"{fault.reason}; correct it, or {fitting.remedy(name)}") from None
         else:
             encoder = replace(encoder, unit=numbers.unit)
-            if encoder.has_sign and _has_decimal_comma(column.words(), numbers):
+            if encoder.has_sign and _has_decimal_comma(column.words, numbers):
                 encoder = replace(encoder, decimal=",")
             return _for_conditions(encoder, numbers, gaps, fitting) if fitting.boolean else encoder
-    present = _present(column, gaps)
-    words = present.words()
+    words, rows = column.words, int(np.count_nonzero(~gaps))
     if declared and declared.categories:
         values = list(declared.categories)
+    elif not categorical and _like_identifiers(count := len(set(words.present.values())), rows):
+        found = f"column {quoted(name)} holds {count:,} different texts in {rows:,} rows"
+        raise InputError(f"{found}, like identifiers: {fitting.remedy(name)}")
     else:
-        if not categorical and _like_identifiers(count := len(set(words.texts)), len(present)):
-            raise InputError(
-                f"column {quoted(name)} holds {count:,} different texts in {len(present):,} rows, like identifiers: "
-                + fitting.remedy(name)
-            )
-        try:
-            values = distinct_values(words, name, categorical, fitting.notes)
-        except BadCell as fault:
-            raise BadCell(fault.row if gaps is None else np.flatnonzero(~gaps)[fault.row], fault.reason) from None
+        values = distinct_values(words, name, categorical, fitting.notes)
     truths = [truth(value) for value in values[:3]]
     if not categorical and values and None not in truths and len(set(truths)) == len(values):
         return replace(encoder, kind="flag", values=tuple(values))
-    if weights is not None and not (declared and declared.categories):
-        counted = weights > 0 if gaps is None else weights[~gaps] > 0
+    if fitting.weights is not None and not (declared and declared.categories):
+        counted = (fitting.weights > 0) & ~gaps
         values = [values[j] for j in np.unique(words.mapped(matches(words.texts, values), int)[counted])]
     return replace(encoder, kind="one-hot", values=tuple(values))
 
 
-def _marks(column: Column, gaps: np.ndarray, in_frame: bool) -> tuple[str, ...]:
-    """What a database may hold in place of NULL. A file's empty cells stay empty text in some imports."""
-    if in_frame:
-        return ()
-    return tuple(sorted({"" if mark == "nan" else mark for mark in column.take(np.flatnonzero(gaps)).words().texts}))
+def _is_mostly_numeric(words: TextColumn) -> bool:
+    numeric, counts = list(map(looks_numeric, words.present.values())), np.bincount(words.codes)[list(words.present)]
+    return bool(max(np.mean(numeric), np.average(numeric, weights=counts)) >= 0.5)
 
 
-def _is_mostly_numeric(words: Words) -> bool:
-    numeric = np.array([looks_numeric(text) for text in words.texts])
-    return bool(numeric.mean() >= 0.5 or numeric[words.codes].mean() >= 0.5)
-
-
-def _has_decimal_comma(words: Words, numbers: Numbers) -> bool:
+def _has_decimal_comma(words: TextColumn, numbers: Numbers) -> bool:
     """A comma that only separates thousands can be left out with no change to the number."""
-    for code, text in enumerate(words.texts):
+    for code, text in words.present.items():
         if "," in text:
             digits = re.sub(r"[^\d.]", "", text)
             return digits.count(".") > 1 or float(digits or 0) != abs(numbers.floats[np.argmax(words.codes == code)])
@@ -204,8 +180,8 @@ def _like_identifiers(values: int, rows: int) -> bool:
     return values > MAX_CATEGORIES or values == rows >= 5 or (values > 10 and 2 * values > rows)
 
 
-def _for_conditions(encoder: Encoder, numbers: Numbers, gaps: np.ndarray | None, fitting: Fitting) -> Encoder:
-    present, bins = slice(None) if gaps is None else ~gaps, fitting.bins
+def _for_conditions(encoder: Encoder, numbers: Numbers, gaps: np.ndarray, fitting: Fitting) -> Encoder:
+    present, bins = ~gaps if gaps.any() else slice(None), fitting.bins
     if not numbers.unit and numbers.fractions is None and _are_flags(numbers.floats[present]):
         return replace(encoder, kind="flag")
     if bins is None and not fitting.as_bits:

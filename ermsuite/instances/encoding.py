@@ -1,7 +1,7 @@
 """The recipe that turns a raw table into features. A saved result carries it, so new files are read the same way."""
 
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, replace
 from functools import cache
 from itertools import islice
 from typing import Any, get_args
@@ -14,7 +14,7 @@ from ermsuite.core.rules.sources import Kind
 from ermsuite.core.sample import Sample
 from ermsuite.core.table import Table
 from ermsuite.instances.columns import Numbers
-from ermsuite.instances.encoders import MAX_CATEGORIES, Encoder, Fitting, fit_encoder, gaps_in
+from ermsuite.instances.encoders import MAX_CATEGORIES, Encoder, Fitting, fit_encoder
 from ermsuite.instances.raw import RawTable, ReadOptions, check_size
 
 ENCODING_VERSION = 2  # version 1 had no bins, units or gaps
@@ -70,7 +70,7 @@ class Encoding:
     def _encoded(self, raw: RawTable) -> Iterator[Numbers]:
         for encoder in self.encoders:
             with raw.column(encoder.column) as column:
-                yield from encoder.encode(column, gaps_in(raw, encoder.column))
+                yield from encoder.encode(column)
 
     def to_json(self) -> dict[str, Any]:
         encoders = [each.to_json() for each in self.encoders]
@@ -111,7 +111,7 @@ class Encoding:
 def given_options(options: ReadOptions) -> dict[str, Any]:
     """The options that differ from their defaults, in JSON form."""
     defaults = asdict(ReadOptions())
-    given = {name: value for name, value in asdict(options).items() if value != defaults[name] and name != "expected"}
+    given = {name: value for name, value in asdict(replace(options, expected=())).items() if value != defaults[name]}
     return {name: list(value) if isinstance(value, tuple) else value for name, value in given.items()}
 
 
@@ -119,7 +119,7 @@ def other_labels(raw: RawTable, label: str, sample: Sample) -> tuple[str, ...]:
     """The negative labels, if there are several and not too many to list."""
     if sample.negative is not None:
         return ()
-    texts = raw.columns[label].take(np.flatnonzero(~sample.y)).words().texts
+    texts = raw.columns[label].take(np.flatnonzero(~sample.y)).words.texts
     return tuple(texts) if len(texts) <= MAX_CATEGORIES else ()
 
 

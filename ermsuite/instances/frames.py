@@ -5,21 +5,18 @@ from typing import Any
 
 import numpy as np
 
-from ermsuite.instances.columns import Column, FloatColumn, TextColumn
-from ermsuite.instances.numerals import DURATION
+from ermsuite.instances.columns import Column, FloatColumn, TextColumn, float_column
+from ermsuite.instances.numerals import DURATION, Notation
 from ermsuite.instances.raw import Declared, RawTable
 
 
 def raw_table(X: Any, names: Sequence[str]) -> RawTable:
     """X is a pandas frame or a matrix. Only None, NaN and empty text are missing: "NA" is a word."""
     if not hasattr(X, "iloc"):
-        return RawTable({name: _column(X[:, j]) for j, name in enumerate(names)}, marks=frozenset({""}))
+        return RawTable({name: _column(X[:, j]) for j, name in enumerate(names)})
     series = {name: X.iloc[:, j] for j, name in enumerate(names)}
-    return RawTable(
-        {name: _column(each.to_numpy()) for name, each in series.items()},
-        declared={name: Declared(False) for name, each in series.items() if each.dtype == "category"},
-        marks=frozenset({""}),
-    )
+    declared = {name: Declared(False) for name, each in series.items() if each.dtype == "category"}
+    return RawTable({name: _column(each.to_numpy()) for name, each in series.items()}, declared=declared)
 
 
 def _column(values: np.ndarray) -> Column:
@@ -30,8 +27,9 @@ def _column(values: np.ndarray) -> Column:
         return FloatColumn(values.view(np.uint8))
     short_integers = values.dtype.kind in "iu" and max(-int(values.min()), int(values.max())) <= 2**53
     if values.dtype == np.float64 or short_integers:
-        return FloatColumn(values.astype(np.float64))
+        return float_column(values.astype(np.float64))
 
     import pandas as pd
 
-    return TextColumn.of(["" if absent else str(value) for value, absent in zip(values, pd.isna(values))])
+    cells = ["" if absent else str(value) for value, absent in zip(values, pd.isna(values))]
+    return TextColumn.of(cells, Notation(missing=frozenset({""})))

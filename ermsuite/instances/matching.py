@@ -12,7 +12,7 @@ from ermsuite.core.result import Result
 from ermsuite.core.sample import Sample
 from ermsuite.core.table import Table
 from ermsuite.instances.columns import BadCell
-from ermsuite.instances.encoders import Encoder, are_truth_words, gaps_in, matches
+from ermsuite.instances.encoders import Encoder, are_truth_words, matches
 from ermsuite.instances.encoding import Encoding
 from ermsuite.instances.formats import read_table
 from ermsuite.instances.formats.libsvm import sparse_column
@@ -75,13 +75,12 @@ def read_labelled(
 def _matched(
     source: Source, encoding: Encoding, labels: bool, drop_missing: bool, missing_stays: bool, reading: dict[str, Any]
 ) -> Matched:
-    options = ReadOptions(**reading, expected=encoding.columns if encoding.named else ())
+    categories = ["true", "false", "yes", "no", *(value for encoder in encoding.encoders for value in encoder.values)]
+    options = ReadOptions(**reading, expected=encoding.columns if encoding.named else (), categories=categories)
     raw = read_table(source, options)
-    if options.header is None and _header_is_data(raw, encoding):
-        raw = read_table(source, replace(options, header=False))
     notes = list(raw.notes)
     sources = _sources(raw, encoding, labels, notes)
-    zeros = sparse_column(len(raw), {})
+    zeros = sparse_column(len(raw), {}, options.notation)
     check_size(len(raw), len(sources))
     renamed = replace(
         raw,
@@ -93,7 +92,7 @@ def _matched(
         encoding = replace(encoding, encoders=tuple(_allowing_words(each, kept) for each in encoding.encoders))
     table = encoding.encode(kept)
     for encoder in encoding.encoders:
-        if unseen := encoder.unseen(kept.columns[encoder.column], gaps_in(kept, encoder.column)):
+        if unseen := encoder.unseen(kept.columns[encoder.column]):
             effect = "count as false" if encoder.kind == "flag" else "match no category"
             notes.append(f"Column {quoted(encoder.column)}: new values {effect}: {listing([*map(quoted, unseen)], 3)}.")
     return Matched(kept, len(raw), table, tuple(notes))
@@ -102,20 +101,12 @@ def _matched(
 def _allowing_words(encoder: Encoder, raw: RawTable) -> Encoder:
     """What an array held as 0 and 1, a file may hold as false and true."""
     if encoder.kind == "number":
-        column, gaps = raw.columns[encoder.column], gaps_in(raw, encoder.column)
+        column = raw.columns[encoder.column]
         try:
-            column.numbers(gaps)
+            column.numbers()
         except BadCell:
-            return replace(encoder, kind="flag") if are_truth_words(column, gaps) else encoder
+            return replace(encoder, kind="flag") if are_truth_words(column) else encoder
     return encoder
-
-
-def _header_is_data(raw: RawTable, encoding: Encoding) -> bool:
-    """A short table of words gives no sign that its first row is data, but the known categories do."""
-    if not raw.named or raw.sparse or any(raw.find(name) for name in encoding.inputs):
-        return False
-    known = {value.casefold() for encoder in encoding.encoders for value in encoder.values}
-    return any(name.casefold() in known or truth(name) is not None for name in raw.columns)
 
 
 def _sources(raw: RawTable, encoding: Encoding, labels: bool, notes: list[str]) -> dict[str, str]:
@@ -169,7 +160,7 @@ def _by_position(names: list[str], own: list[str], encoding: Encoding, labels: b
 def _known_labels(raw: RawTable, name: str, negative: Any, positive: Any, others: Sequence[str]) -> np.ndarray:
     """A label that training never showed is an error, unless one side had none. `others` were negative too."""
     with raw.column(name) as column:
-        words = column.words()
+        words = column.words
         sides = [side for side in (positive, negative) if side is not None]
         found = matches(words.texts, list(map(str, sides)))
         among_others = matches(words.texts, others)

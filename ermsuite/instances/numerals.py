@@ -3,23 +3,26 @@
 import re
 from collections.abc import Iterable
 from contextlib import suppress
+from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 from decimal import Decimal
 from fractions import Fraction
+from functools import cached_property
 from itertools import islice
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from ermsuite.core.errors import InputError
-from ermsuite.core.numbers import LARGEST, SMALLEST, exact
+from ermsuite.core.numbers import LARGEST, MAX_DIGITS, SMALLEST, exact
 from ermsuite.core.options import spelled
+from ermsuite.core.rules.sources import MISSING
 
 DATE, DURATION, SECONDS_A_DAY = "date", "duration", 86_400  # dates count in days since 1970, durations in seconds
 SAFE_DIGITS, PRINTED_DIGITS = 15, 17  # up to the first, a numeral is its float's shortest form; the second fix a float
-LEAST, GREATEST = float(SMALLEST), float(LARGEST)
 NUMERAL = re.compile(r"[-+]?(?:\d+(?:\.\d*)?|\.\d+)(?:[eE][-+]?\d+)?", re.ASCII)
-MAYBE_THOUSANDS = re.compile(r"[-+]?[1-9]\d{0,2}[.,]\d{3}")
 
+_LEAST, _GREATEST = float(SMALLEST), float(LARGEST)
 _NUMERALS_TO_JUDGE = 200
+_MAYBE_THOUSANDS = re.compile(r"[-+]?[1-9]\d{0,2}[.,]\d{3}")
 _TYPESET = str.maketrans("\u2212\u2013\xa0\u202f\u2009\u2019", "--   '")
 _SWAPPED_MARKS = str.maketrans(".,", ",.")
 _GROUPED = re.compile(r"[-+]?[1-9]\d{0,2}([, '])\d{3}(?:\1\d{3})*(\.\d*)?", re.ASCII)
@@ -43,12 +46,47 @@ _NUMBER_LIKE = re.compile(
 )
 
 
-class Notation(NamedTuple):
-    """A decimal mark. It was `given` by the user, or is only `presumed`, or else the table's numerals show it."""
+@dataclass(frozen=True)
+class Notation:
+    """How cells are written. The decimal mark was `given` by the user, or is only `presumed`, or numerals show it."""
 
+    missing: frozenset[str] = MISSING
     mark: str = "."
     given: bool = False
     presumed: bool = False
+
+    @cached_property
+    def codes(self) -> set[float]:
+        """The numbers that mark a gap, however they are written: -999 is also -999.0."""
+        return set(map(float, filter(NUMERAL.fullmatch, (mark.replace(",", ".") for mark in self.missing))))
+
+    def numeral(self, text: str) -> re.Match[str] | None:
+        return NUMERAL.fullmatch(text if self.mark == "." else text.translate(_SWAPPED_MARKS))
+
+    def is_gap(self, text: str) -> bool:
+        numeral = self.codes and self.numeral(text)
+        return float(numeral[0]) in self.codes if numeral else text.casefold() in self.missing
+
+    def shown_by(self, cells: Iterable[str], separator: str, width: int) -> "Notation":
+        """With the decimal mark that the cells show. 1,234 and 1.234 show none, but semicolons go with commas."""
+        marked = (_bare(cell) for cell in cells if "," in cell or "." in cell)
+        numerals = list(islice(filter(looks_numeric, marked), _NUMERALS_TO_JUDGE))
+        clear = [numeral for numeral in numerals if not _MAYBE_THOUSANDS.fullmatch(numeral)]
+        points, commas = (sum(bool(re.fullmatch(_DECIMAL.format(*marks), x)) for x in clear) for marks in (".,", ",."))
+        is_comma = commas > points if clear else separator == ";" and numerals and (width > 1 or "," in numerals[0])
+        shown = replace(self, mark="," if is_comma else ".", presumed=bool(separator) and not points + commas)
+        return self if self.given else shown
+
+    def doubt(self, texts: list[str]) -> tuple[str, str] | None:
+        """Beside 950, the numeral 1.200 is as likely to be 1200 as 1.2. This is that numeral, and what to say."""
+        marked = [text for text in texts if self.mark in text] if self.presumed else []
+        if not marked or not all(_MAYBE_THOUSANDS.fullmatch(_bare(text)) for text in marked):
+            return None
+        has_whole = any(re.fullmatch(r"[-+]?\d{2,3}", _bare(text)) for text in texts)
+        return (marked[0], _ask_for_the_mark(marked[0])) if has_whole else None
+
+
+POINT = Notation()
 
 
 class Value(NamedTuple):
@@ -66,9 +104,7 @@ def quoted(text: str) -> str:
 
 def looks_numeric(text: str) -> bool:
     """Whether a person would take this for a number, an amount or a date, under any convention."""
-    return bool(
-        _NUMBER_LIKE.fullmatch(text if text.isascii() else text.translate(_TYPESET)) or _DATE_LIKE.fullmatch(text)
-    )
+    return bool(_NUMBER_LIKE.fullmatch(text.translate(_TYPESET)) or _DATE_LIKE.fullmatch(text))
 
 
 def are_short_decimals(texts: list[str]) -> bool:
@@ -77,37 +113,27 @@ def are_short_decimals(texts: list[str]) -> bool:
     return are_short and "e" not in "".join(texts).lower() and all(map(NUMERAL.fullmatch, texts))
 
 
-def bare(text: str) -> str:
+def are_in_range(floats: Any) -> Any:
+    return (abs(floats) > _LEAST) & (abs(floats) < _GREATEST)
+
+
+def _bare(text: str) -> str:
     """A cell without the unit around its number."""
     measure = _MEASURE.fullmatch(text.translate(_TYPESET))
     return measure[1] + measure[3] if measure else text
 
 
-def notation_of(cells: Iterable[str], given: str | None, separator: str, width: int) -> Notation:
-    """The decimal mark that a table's numerals show. 1,234 and 1.234 might be thousands, so they show none."""
-    if given:
-        return Notation(given, given=True)
-    marked = (bare(cell) for cell in cells if "," in cell or "." in cell)
-    numerals = list(islice(filter(looks_numeric, marked), _NUMERALS_TO_JUDGE))
-    clear = [numeral for numeral in numerals if not MAYBE_THOUSANDS.fullmatch(numeral)]
-    points, commas = (sum(bool(re.fullmatch(_DECIMAL.format(*marks), x)) for x in clear) for marks in (".,", ",."))
-    if separator != ";" or clear or not numerals:
-        return Notation("," if commas > points else ".", presumed=bool(separator) and not points + commas)
-    if width > 1 and not any("," in numeral for numeral in numerals):  # semicolons go with decimal commas
-        raise InputError(f"{numerals[0]!r} is ambiguous; {name_the_mark()}")
-    return Notation("," if "," in numerals[0] else ".", presumed=True)
-
-
-def prints_a_float(numeral: str) -> bool:
-    """Whether this is a float printed to 17 digits or more. A whole number written as one always means itself."""
-    digits = len(Decimal(numeral).as_tuple().digits)
-    is_long = digits >= PRINTED_DIGITS and not numeral.lstrip("+-").isdigit()
-    return is_long and Decimal(f"{float(numeral):.{digits - 1}e}") == Decimal(numeral)
+def prints_a_float(text: str) -> bool:
+    """Whether this is a float printed to 17 digits or more, past its shortest form. A whole number means itself."""
+    if not NUMERAL.fullmatch(text) or not PRINTED_DIGITS < len(text) <= MAX_DIGITS or text.lstrip("+-").isdigit():
+        return False
+    digits, x = len(Decimal(text).as_tuple().digits), float(text)
+    return digits >= PRINTED_DIGITS and Decimal(f"{x:.{digits - 1}e}") == Decimal(text) != Decimal(repr(x))
 
 
 def value_of(text: str, notation: Notation) -> Value:
-    if notation.mark == "." and NUMERAL.fullmatch(text):
-        return _number(text)
+    if plain := notation.numeral(text):
+        return _number(plain[0])
     if _DATE_LIKE.fullmatch(text) and not _GROUPED.fullmatch(text.translate(_SWAPPED_MARKS)):
         return Value(_days(text), unit=DATE)
     if measure := _MEASURE.fullmatch(text.translate(_TYPESET)):
@@ -117,25 +143,21 @@ def value_of(text: str, notation: Notation) -> Value:
             numeral = numeral.replace(groups[1], "")
         if NUMERAL.fullmatch(numeral):
             return _number(numeral)._replace(unit=(before + after).strip())
-        raise InputError(
-            f"{quoted(text)} is not a number with {notation.mark!r} as its decimal mark; {name_the_mark()}"
-        )
-    if _RATIO.fullmatch(text) and str(number := exact(text)) == text and LEAST < abs(number) < GREATEST:
+        raise InputError(_ask_for_the_mark(text, f"not a number with {notation.mark!r} as its decimal mark"))
+    if _RATIO.fullmatch(text) and str(number := exact(text)) == text and are_in_range(number):
         return Value(float(number), None if exact(float(number)) == number else number)  # 120/80 is no fraction
-    if text.lstrip("+-").casefold() in ("inf", "infinity", "nan"):
-        raise InputError(f"{text} is not a finite number (NaN and infinity are not allowed)")
-    raise InputError(
-        f"{quoted(text)} is not a number (if it marks a missing one, pass {spelled('missing', text[:40])})"
-    )
+    what = "a finite number" if text.lstrip("+-").casefold() in ("inf", "infinity", "nan") else "a number"
+    raise InputError(f"{quoted(text)} is not {what} (if it marks a missing one, pass {spelled('missing', text[:40])})")
 
 
-def name_the_mark() -> str:
-    return f"marks also separate thousands, so pass {spelled('decimal', '.')} or {spelled('decimal', ',')}"
+def _ask_for_the_mark(text: str, fault: str = "ambiguous") -> str:
+    options = " or ".join(spelled("decimal", mark) for mark in ".,")
+    return f"{quoted(text)} is {fault}; marks also separate thousands, so pass {options}"
 
 
 def _number(numeral: str) -> Value:
     nearest = float(numeral)
-    if LEAST < abs(nearest) < GREATEST and (len(numeral) <= SAFE_DIGITS or numeral == repr(nearest)):
+    if are_in_range(nearest) and (len(numeral) <= SAFE_DIGITS or numeral == repr(nearest)):
         return Value(nearest)
     number = exact(numeral)
     return Value(nearest + 0) if number == exact(nearest) else Value(nearest, number, prints_a_float(numeral))
@@ -146,6 +168,4 @@ def _days(text: str) -> float:
         with suppress(ValueError, OverflowError):
             moment = datetime.fromisoformat(f"{date[1]}-{date[2]:0>2}-{date[3] or 1:0>2}{date[4] or ''}")
             return moment.replace(tzinfo=moment.tzinfo or UTC).timestamp() / SECONDS_A_DAY
-    raise InputError(
-        f"{quoted(text)} looks like a date or a time: write it as 2024-12-31, 2024-12-31 23:59 or a number"
-    )
+    raise InputError(f"{quoted(text)} seems a date or a time: write it as 2024-12-31, 2024-12-31 23:59 or a number")

@@ -10,21 +10,56 @@ import re
 import zipfile
 import zlib
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import islice
 from pathlib import Path
 from typing import IO, Any
 
-import numpy as np
 import webencodings
 
 from ermsuite.core.errors import InputError
 
 MAX_BYTES, MAX_UNPACKED_BYTES = 4_000_000_000, 1_000_000_000
-_BLOCK = 2**16  # bytes decoded at a time, which stay in the cache
-_WORTH_MAPPING = 2**24
+_WORTH_MAPPING, _PIECE = 2**24, 2**16
 _LINE = re.compile(rb"[^\r\n]*+(?:\r\n?|\n)|[^\r\n]+")
 
-Content = bytes | mmap.mmap
+
+@dataclass
+class File:
+    """As text, it is in `charset`, or in the one that its BOM names. If it is not, the message ends in `remedy`."""
+
+    data: bytes | mmap.mmap
+    charset: str = "UTF-8"
+    errors: str = "strict"
+    remedy: str = ""
+
+    @cached_property
+    def utf8(self) -> bytes | mmap.mmap:
+        pieces = (self.data[at : at + _PIECE] for at in range(0, len(self.data), _PIECE))
+        codec = codecs.lookup(self.charset)
+        texts, encoding = webencodings.iter_decode(pieces, webencodings.Encoding(codec.name, codec), self.errors)
+        return self.data if encoding.name == "utf-8" else b"".join(map(str.encode, texts))
+
+    def lines(self) -> Iterator[str]:
+        """Each with its own ending, which may be LF, CRLF or CR."""
+        try:
+            for line in _LINE.finditer(self.utf8):
+                if b"\0" in line[0]:
+                    raise UnicodeError
+                yield line[0].decode(errors=self.errors).removeprefix("\ufeff")
+        except UnicodeError:
+            raise InputError(f"the file is not {self.charset} text: save it as UTF-8{self.remedy}") from None
+
+    def blocks(self, first: int, lines: int) -> Iterator[memoryview]:
+        """From the line numbered `first` on, as UTF-8, about so many lines at a time."""
+        start, end = next(islice(_LINE.finditer(self.utf8), first - 1, None)).span()
+        size = lines * (end - start)
+        while start < len(self.utf8):
+            end = rest.end() if (rest := _LINE.match(self.utf8, start + size)) else len(self.utf8)
+            yield memoryview(self.utf8)[start:end]
+            start = end
 
 
 def _only_member(path: Path) -> IO[bytes]:
@@ -38,24 +73,21 @@ def _only_member(path: Path) -> IO[bytes]:
 _UNPACKERS: dict[str, Any] = {".gz": gzip.open, ".bz2": bz2.open, ".xz": lzma.open, ".zip": _only_member}
 
 
-def suffix_of(path: str | os.PathLike[str]) -> str:
+def suffix_of(path: Path) -> str:
     """The suffix that tells the format: `.csv` for both t.csv and t.CSV.gz."""
-    name = Path(Path(path).name.lower())
-    return Path(name.stem).suffix if name.suffix in _UNPACKERS else name.suffix
+    return (Path(path.stem) if path.suffix.lower() in _UNPACKERS else path).suffix.lower()
 
 
-def content_of(source: str | os.PathLike[str]) -> Content:
+def content_of(path: Path) -> bytes | mmap.mmap:
     """The bytes of a file, unpacked if its suffix says that it is compressed."""
-    path = Path(source)
     try:
-        if path.stat().st_size > MAX_BYTES:
+        if (size := path.stat().st_size) > MAX_BYTES:
             raise InputError(f"the file is larger than the limit of {MAX_BYTES:,} bytes")
         if not (path.is_file() or path.is_fifo()):
             raise InputError("this is a folder or a device, not a file")
         if (unpack := _UNPACKERS.get(path.suffix.lower())) is None:
             with path.open("rb") as file:
-                is_long = path.stat().st_size > _WORTH_MAPPING
-                return mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) if is_long else file.read()
+                return mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) if size > _WORTH_MAPPING else file.read()
         with unpack(path) as file:
             if file.seek(MAX_UNPACKED_BYTES + 1) > MAX_UNPACKED_BYTES:  # seeking unpacks without keeping anything
                 raise InputError(f"the file unpacks to more than the limit of {MAX_UNPACKED_BYTES:,} bytes")
@@ -63,25 +95,6 @@ def content_of(source: str | os.PathLike[str]) -> Content:
             return file.read()
     except (OSError, EOFError, RuntimeError, zlib.error, lzma.LZMAError, zipfile.BadZipFile) as error:
         raise InputError(f"cannot read it: {getattr(error, 'strerror', None) or error}") from None
-
-
-def as_utf8(data: Content, charset: str | None = None, errors: str = "strict", remedy: str = "") -> Content:
-    """Text in `charset`, or in the one that its BOM names, as plain UTF-8."""
-    name = charset or "UTF-8"
-    with suppress(UnicodeError):
-        if not charset and np.frombuffer(data, np.int8).min(initial=1) > 0:
-            return data  # ASCII is UTF-8 already, and copying it would double the time of a read
-        blocks = (data[at : at + _BLOCK] for at in range(0, len(data), _BLOCK))
-        texts, _ = webencodings.iter_decode(blocks, webencodings.Encoding(name, codecs.lookup(name)), errors)
-        data = b"".join(map(str.encode, texts))
-        if b"\0" not in data:
-            return data
-    raise InputError(f"the file is not {name} text: save it as UTF-8{remedy}")
-
-
-def lines_of(text: Content) -> Iterator[str]:
-    """Each line of UTF-8 text with its own ending, which may be LF, CRLF or CR."""
-    return (line[0].decode() for line in _LINE.finditer(text))
 
 
 @contextmanager

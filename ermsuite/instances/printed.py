@@ -1,60 +1,60 @@
 """Whether long numerals are just their floats, printed. Printing the floats again would cost more than the read."""
 
+from fractions import Fraction
+from typing import Any
+
 import numpy as np
 from numba import types
+from numba.extending import intrinsic
 
 from ermsuite.core.jit import device, kernel
 
-_PLACES = 26  # fewer decimal places than this keep the differences below within 64 bits
-_FIVES, _TENS = 5 ** np.arange(_PLACES, dtype=np.uint64), np.array([float(10**p) for p in range(_PLACES)])
-_ZERO, _POINT, _MINUS, _E = map(ord, "0.-e")
+_REACH = 250  # of decimal places: within it, nothing below overflows or underflows
+_POWERS = [Fraction(10) ** p for p in range(-_REACH, _REACH + 1)]
+_TENS = np.array([(float(power), float(power - Fraction(float(power)))) for power in _POWERS])  # as sums of two floats
+_SLACK = 1e-9  # in units of the last digit, where the arithmetic errs by under 1e-11
+_ZERO, _POINT, _MINUS = map(ord, "0.-")
+_INPUTS = [types.Array(kind, 1, "C", readonly=True) for kind in (types.uint8, types.int32, types.intp)]
 
 
-@device
-def _is_printed(x: float, digits: int, p: int, last_four: int) -> bool:
-    """Whether a numeral of 16 to 19 digits with p decimal places is its nearest float x, rounded.
+@intrinsic
+def _fma(_: Any, a: Any, b: Any, c: Any) -> Any:
+    """`a * b + c`, rounded once on every processor."""
+    return a(a, a, a), lambda context, builder, signature, args: builder.fma(*args)
 
-    x 10^p is m 5^p / 2^s. Floats give it roughly, and arithmetic modulo 2^64 gives what they miss. It is within 1,100
-    of the numeral's digits, so the last four tell.
+
+@device(inline="always")
+def _is_printed(x: float, places: int, last_four: int, last: int) -> bool:
+    """Whether a numeral is its nearest float x, in the shortest form or to 17 to 19 digits.
+
+    Its digits, as a whole number below 10^19, are within 1,200 of x 10^places. So the last four tell how far.
     """
-    bits = np.float64(x).view(np.int64)
-    m, s = np.uint64(bits % 2**52 + 2**52), 1075 - (bits >> 52) - p
-    if not (digits <= 19 and 0 < p < _PLACES and 0 < s < 60):
-        return False
-    rough = np.uint64(x * _TENS[p])
-    rest = np.int64(m * _FIVES[p] - (rough << np.uint64(s))) + (1 << s - 1)
-    rounded, is_tie = rough + np.uint64(rest >> s), rest & (1 << s) - 1 == 0
-    if is_tie or np.int64(rounded % np.uint64(10_000)) != last_four:
-        return False
-    # 16 digits must also be the shortest form: 15 give another float. Up to 10^22, that division rounds once.
-    return digits > 16 or (p <= 23 and (np.int64(rounded) + 5) // 10 / _TENS[p - 1] != x)
+    high, low = _TENS[np.uint64(_REACH + places), 0], _TENS[np.uint64(_REACH + places), 1]
+    digits = x * high
+    excess = _fma(np.rint(digits * 1e-4), -1e4, digits) - last_four + _fma(x, high, -digits) + x * low
+    excess -= 1e4 * np.rint(excess * 1e-4)
+    half_ulp = np.int64(np.float64(x).view(np.int64) >> 52 << 52).view(np.float64) * high * 2.0**-53
+    is_shortest = (digits < 1e15) | (last == 0) | (5 - abs(last + excess - 5) > half_ulp + _SLACK)
+    return (abs(excess) < 0.5 - _SLACK) & (digits < 1e19) & ((digits > 1e16) | is_shortest)
 
 
-@kernel(
-    (*(types.Array(kind, 1, "C", readonly=True) for kind in (types.uint8, types.int32, types.float64)), types.b1[::1])
-)
-def mark_unprinted(text: np.ndarray, offsets: np.ndarray, floats: np.ndarray, doubtful: np.ndarray) -> None:
-    """Mark each numeral unless it is surely its float's shortest form, or that float printed to 17 digits or more.
-
-    An exponent of five characters or more passes for digits. That is safe: 19 in all leave at most 14 real ones.
-    """
+@kernel((*_INPUTS, types.float64[::1]), refcounts=False)
+def drop_unprinted(text: np.ndarray, offsets: np.ndarray, letters: np.ndarray, floats: np.ndarray) -> None:
+    """Put NaN for each numeral of over 15 characters that may not be its float, printed. `letters` has each e."""
+    k = 0
     for i in range(len(floats)):
-        start, stop = offsets[i], offsets[i + 1]
-        if stop - start <= 15:
-            continue
-        end, exponent = stop, 0
-        for at in range(stop - 4, stop - 1):
-            if text[at] | 32 == _E:
-                end = at
-        for at in range(end + 1, stop):
-            exponent = 10 * exponent + (text[at] - _ZERO if text[at] >= _ZERO else 0)
-        first = point = start
-        while first < end and text[first] <= _ZERO:
-            first += 1
-        while point < end and text[point] != _POINT:
-            point += 1
-        digits, last_four = end - first - (first < point < end), 0
-        for at in range(end - 4, end):
-            last_four = 10 * last_four + text[at] - _ZERO
-        p = end - point - 1 + (exponent if exponent and text[end + 1] == _MINUS else -exponent)
-        doubtful[i] |= (digits > 15) & ((point >= end - 4) | (not _is_printed(abs(floats[i]), digits, p, last_four)))
+        start, end, stop = offsets[i], offsets[i + 1], offsets[i + 1]
+        while k < len(letters) and letters[k] < stop:
+            end, k = letters[k], k + 1
+        if stop - start > 15:
+            point, exponent, last_four = start + (text[start] == _MINUS), 0, 0
+            while point < end and text[np.uint64(point)] != _POINT:
+                point += 1
+            for at in range(end + 1, stop):
+                exponent = 10 * exponent + max(text[np.uint64(at)] - _ZERO, 0)
+            places = end - point - 1 + (exponent if exponent and text[end + 1] == _MINUS else -exponent)
+            if is_plain := stop - start < 32 and point < end - 4 and abs(places) <= _REACH:
+                for back in (4, 3, 2, 1):
+                    last_four = 10 * last_four + text[np.uint64(end - back)] - _ZERO
+            if not (is_plain and _is_printed(abs(floats[i]), places, last_four, text[end - 1] - _ZERO)):
+                floats[i] = np.nan

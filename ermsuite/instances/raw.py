@@ -6,14 +6,14 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 
 from ermsuite.core.errors import InputError
 from ermsuite.core.options import spelled
-from ermsuite.core.rules.sources import MISSING
-from ermsuite.instances.columns import BadCell, Column, tidy
-from ermsuite.instances.numerals import quoted
+from ermsuite.instances.columns import BadCell, Column, TextColumn, tidy
+from ermsuite.instances.numerals import POINT, Notation, quoted
 
 MAX_ROWS, MAX_COLUMNS, MAX_CELLS = 50_000_000, 100_000, 200_000_000
 MAX_SPARSE_CELLS = 25_000_000
@@ -23,19 +23,12 @@ _SAVED_INDEX = re.compile(r"Unnamed: 0(\.\d+)*|__index_level_\d+__|__null_dask_i
 _IDENTIFIER = re.compile(r"id|index|level_0|row([ _]?(id|no|number))?", re.IGNORECASE)
 
 
-def check_size(rows: int, columns: int) -> None:
-    for count, limit, what in (
-        (rows, MAX_ROWS, "rows"),
-        (columns, MAX_COLUMNS, "columns"),
-        (rows * columns, MAX_CELLS, "cells"),
-    ):
+def check_size(rows: int, columns: int, file_bytes: int = MAX_CELLS) -> None:
+    """Solvers hold every zero, so a sparse file of few `file_bytes` must not stand for a table that takes gigabytes."""
+    sizes = (rows, MAX_ROWS, "rows"), (columns, MAX_COLUMNS, "columns"), (rows * columns, MAX_CELLS, "cells")
+    for count, limit, what in sizes:
         if count > limit:
             raise InputError(f"the table would have {count:,} {what} or more, and the limit is {limit:,}")
-
-
-def check_sparse_size(rows: int, columns: int, file_bytes: int) -> None:
-    """Solvers hold every zero, so a short file must not stand for a table that takes gigabytes."""
-    check_size(rows, columns)
     if rows * columns > max(MAX_SPARSE_CELLS, file_bytes):
         raise InputError(
             f"with its zeros the table would have {rows * columns:,} cells or more, and the limit for so sparse a "
@@ -51,7 +44,7 @@ def listing(texts: Sequence[str], most: int = 8) -> str:
 class ReadOptions:
     """What a file cannot always say about itself. None leaves a choice to the reader.
 
-    `expected` are column names that the caller knows of: one of them in a doubtful first row makes it the header.
+    A doubtful first row is the header if it has one of the `expected` names, else data if one of the `categories`.
     """
 
     separator: str | None = None
@@ -62,6 +55,7 @@ class ReadOptions:
     sheet: str | None = None
     missing: Sequence[str] = ()
     expected: Sequence[str] = ()
+    categories: Sequence[str] = ()
 
     def __post_init__(self) -> None:
         if self.decimal not in (None, ".", ","):
@@ -76,12 +70,12 @@ class ReadOptions:
             raise InputError(f"{spelled('charset')}: {self.charset!r} is no character set") from None
 
     @property
-    def missing_marks(self) -> frozenset[str]:
-        return frozenset({"", *(tidy(mark).casefold() for mark in self.missing)}) if self.missing else MISSING
+    def notation(self) -> Notation:
+        marks = frozenset({"", *(tidy(mark).casefold() for mark in self.missing)}) if self.missing else POINT.missing
+        return Notation(marks, self.decimal or ".", given=bool(self.decimal))
 
 
-@dataclass(frozen=True)
-class Declared:
+class Declared(NamedTuple):
     """The type that a format gives a column. `categories` may be empty for text."""
 
     numeric: bool
@@ -92,21 +86,18 @@ class Declared:
 class RawTable:
     """Without a header, `named` is false and the names are 1-based positions. In a `sparse` one, absent means zero.
 
-    `row_names` are the columns that the format marks as row labels. `doubt` asks whether the header is one.
+    `row_names` are the columns that the format marks as row labels.
     `origin` holds each row's position in the file once some are left out, and `line_of` maps that to its line.
     """
 
     columns: Mapping[str, Column]
     named: bool = True
     sparse: bool = False
-    row_names: tuple[str, ...] = ()
+    row_names: Sequence[str] = ()
     declared: Mapping[str, Declared] = field(default_factory=dict)
-    notes: tuple[str, ...] = ()
-    doubt: str | None = None
+    notes: Sequence[str] = ()
     line_of: Callable[[int], int] | None = None
     origin: np.ndarray | None = None
-    marks: frozenset[str] = MISSING
-    _gaps: dict[str, np.ndarray] = field(default_factory=dict, init=False, repr=False, compare=False)
 
     def __len__(self) -> int:
         return len(next(iter(self.columns.values()), ()))
@@ -118,19 +109,13 @@ class RawTable:
     @cached_property
     def row_labels(self) -> list[str]:
         """The columns that only identify the rows."""
-        return [
-            name
-            for name, column in self.columns.items()
-            if name in self.row_names
-            or _SAVED_INDEX.fullmatch(name)
-            or (_IDENTIFIER.fullmatch(name) and len(self.columns) > 2 and _tells_rows_apart(column))
-        ]
+        named_so = [name for name in self.columns if _IDENTIFIER.fullmatch(name) and len(self.columns) > 2]
+        marked = {*self.row_names, *(name for name in named_so if tell_rows_apart(self.columns[name].words))}
+        return [name for name in self.columns if name in marked or _SAVED_INDEX.fullmatch(name)]
 
     def find(self, name: str) -> str | None:
         """The column of this name, in any letter case if that is unambiguous."""
-        if name in self.columns:
-            return name
-        return self._by_folded_name.get(" ".join(tidy(name).split()).casefold())
+        return name if name in self.columns else self._by_folded_name.get(" ".join(tidy(name).split()).casefold())
 
     @cached_property
     def _by_folded_name(self) -> dict[str, str]:
@@ -160,12 +145,6 @@ class RawTable:
         except BadCell as fault:
             raise InputError(f"{self.place(fault.row, name)}: {fault.reason}") from None
 
-    def missing(self, name: str) -> np.ndarray:
-        if name not in self._gaps:
-            categories = self.declared[name].categories if name in self.declared else ()
-            self._gaps[name] = self.columns[name].missing(self.marks - {each.casefold() for each in categories})
-        return self._gaps[name]
-
     def take(self, rows: np.ndarray, names: Sequence[str]) -> "RawTable":
         columns = {name: self.columns[name].take(rows) for name in names}
         return replace(self, columns=columns, origin=self.positions[rows])
@@ -175,9 +154,9 @@ def may_label_rows(name: str) -> bool:
     return bool(_SAVED_INDEX.fullmatch(name) or _IDENTIFIER.fullmatch(name))
 
 
-def _tells_rows_apart(column: Column) -> bool:
-    texts = column.words().texts
-    return len(texts) == len(column) and not any("." in text or "," in text for text in texts)
+def tell_rows_apart(words: TextColumn) -> bool:
+    """Whether each row has a text of its own, and none is a decimal."""
+    return len(words.texts) == len(words) and not any("." in text or "," in text for text in words.texts)
 
 
 def distinct_names(header: Sequence[str]) -> list[str]:

@@ -3,6 +3,7 @@
 import os
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
+from itertools import islice
 from typing import Any
 
 import numpy as np
@@ -12,7 +13,7 @@ from ermsuite.core.labels import split_labels, truth
 from ermsuite.core.options import spelled
 from ermsuite.core.sample import Sample
 from ermsuite.core.table import Table
-from ermsuite.instances.columns import BadCell
+from ermsuite.instances.columns import BadCell, TextColumn
 from ermsuite.instances.encoders import MAX_CATEGORIES, distinct_values, matches
 from ermsuite.instances.encoding import Encoding, fit_encoders, given_options, other_labels
 from ermsuite.instances.formats import read_table
@@ -84,32 +85,19 @@ def read_dataset(
         raise InputError(f"{spelled('bins')} applies only to the Boolean classes")
     with naming(source):
         whole = read_table(source, options)
-        if whole.doubt:
-            raise InputError(whole.doubt)
         notes = list(whole.notes)
         as_written = frozenset(_columns(whole, categorical, "categorical"))
         ignored = _columns(whole, ignore, "ignore")
         label_name, weight_name, inputs = _roles(whole, label, weight, ignored, as_written, notes)
         used = [*inputs, label_name, *filter(None, [weight_name])]
         raw = complete_rows(whole, used, drop_missing, notes, inputs if missing_stays else ())
-        sample = labelled(raw, *_labels(raw, label_name, positive, label_name in as_written, notes), weight_name)
-        if label is None and positive is None and sample.y.all() == sample.y.any() and _is_remark(raw, label_name):
-            raise InputError(
-                f"the last column, {quoted(label_name)}, has one value throughout: pick another with {spelled('label')}"
-            )
+        labels = _labels(raw, label_name, positive, label_name in as_written, label is not None, notes)
+        sample = labelled(raw, *labels, weight_name)
         weights = float_weights(sample) if weight_name else None
         encoders = fit_encoders(raw, inputs, as_written, boolean, bins, weights, notes)
-        encoding = Encoding(
-            tuple(whole.columns),
-            encoders,
-            whole.named,
-            label_name,
-            weight_name,
-            class_weight_text(class_weight),
-            bool(drop_missing),
-            given_options(options),
-            other_labels(raw, label_name, sample),
-        )
+        roles = label_name, weight_name, class_weight_text(class_weight)
+        given, others = given_options(options), other_labels(raw, label_name, sample)
+        encoding = Encoding(tuple(whole.columns), encoders, whole.named, *roles, bool(drop_missing), given, others)
         sample = sample.replace(table=encoding.encode(raw))
     return Dataset(raw, len(whole), encoding, sample, tuple(dict.fromkeys(notes)), as_written, boolean, bins)
 
@@ -120,55 +108,35 @@ def complete_rows(
     """The rows to work on. A gap in one of `names` drops its row, stays if its column `may_lack`, or is an error."""
     if not len(raw):
         raise InputError(f"the table has a header but no rows; if that line is data, pass {spelled('header', False)}")
-    gaps = {name: mask for name in names if (mask := raw.missing(name)).any()}
-    if not gaps:
+    lacking = [name for name in names if raw.columns[name].gaps.any()]
+    refused = [name for name in lacking if name not in may_lack and not drop_missing]
+    if not lacking:
         return raw
-    if not drop_missing:
-        if refused := {name: mask for name, mask in gaps.items() if name not in may_lack}:
-            name = min(refused, key=lambda name: int(np.argmax(refused[name])))
-            row = int(np.argmax(refused[name]))
-            text = _cell(raw, row, name)
-            shown = "NaN" if text.casefold() == "nan" else quoted(text) if text else "empty"
-            raise InputError(
-                f"{raw.place(row, name)}: the value is missing ({shown}). Values are missing in "
-                f"{_whereabouts(refused)}: fill them in, or drop those rows with {spelled('drop_missing', True)}"
-                f"{_if_it_is_a_value(raw, refused)}"
+    incomplete = np.logical_or.reduce([raw.columns[name].gaps for name in refused or lacking])
+    found = f"Values are missing in {incomplete.sum():,} of {len(raw):,} rows, {_whereabouts(raw, refused or lacking)}"
+    if refused:
+        row = int(np.argmax(incomplete))
+        place = raw.place(row, next(name for name in refused if raw.columns[name].gaps[row]))
+        remedy = f"fill them in, or drop those rows with {spelled('drop_missing', True)}"
+        raise InputError(f"{place}: the value is missing (empty, NaN or a mark such as ?). {found}: {remedy}")
+    if drop_missing and incomplete.all():
+        raise InputError(f"every row lacks a value. {found}: leave those out with {spelled('ignore')}")
+    kept = np.flatnonzero(~incomplete)
+    notes.append(f"Kept {len(kept):,} of {len(raw):,} rows. {found}." if drop_missing else f"{found}. The rows stay.")
+    return raw.take(kept, names) if drop_missing else raw
+
+
+def _whereabouts(raw: RawTable, names: Sequence[str]) -> str:
+    """The columns with the most gaps. Among words, NA may be North America."""
+    columns = {name: raw.columns[name] for name in sorted(names, key=lambda name: -raw.columns[name].gaps.sum())}
+    found = "in column " + listing([f"{quoted(name)} ({column.gaps.sum():,})" for name, column in columns.items()], 3)
+    for name, column in columns.items():
+        has_words = isinstance(column, TextColumn) and not any(map(looks_numeric, islice(column.present.values(), 1)))
+        if has_words and (mark := next(filter(str.isalpha, column.marks), None)):
+            return (
+                f"{found} (if {mark!r} in {quoted(name)} is a value, name the marks, as in {spelled('missing', '?')})"
             )
-        notes.append(f"Values are missing in {_whereabouts(gaps)}. The rows stay{_if_it_is_a_value(raw, gaps)}.")
-        return raw
-    kept = np.flatnonzero(~np.logical_or.reduce(list(gaps.values())))
-    if not len(kept):
-        raise InputError(
-            f"every row lacks a value, in column {_emptiest(gaps)}: leave those out with {spelled('ignore')}"
-        )
-    notes.append(
-        f"Kept {len(kept):,} of {len(raw):,} rows: dropped {len(raw) - len(kept):,} with missing values, "
-        f"in column {_emptiest(gaps)}{_if_it_is_a_value(raw, gaps)}."
-    )
-    return raw.take(kept, names)
-
-
-def _cell(raw: RawTable, row: int, name: str) -> str:
-    return raw.columns[name].take(np.array([row])).words().texts[0]
-
-
-def _emptiest(gaps: Mapping[str, np.ndarray]) -> str:
-    worst = sorted(gaps, key=lambda name: -int(gaps[name].sum()))
-    return listing([f"{quoted(name)} ({gaps[name].sum():,})" for name in worst], 3)
-
-
-def _whereabouts(gaps: Mapping[str, np.ndarray]) -> str:
-    incomplete = np.logical_or.reduce(list(gaps.values()))
-    return f"{incomplete.sum():,} of {len(incomplete):,} rows, in column {_emptiest(gaps)}"
-
-
-def _if_it_is_a_value(raw: RawTable, gaps: Mapping[str, np.ndarray]) -> str:
-    """Among words, NA may be North America."""
-    for name, mask in gaps.items():
-        mark, other = (_cell(raw, int(row), name) for row in (np.argmax(mask), np.argmin(mask)))
-        if mark.isalpha() and not looks_numeric(other):
-            return f"; if {mark!r} in {quoted(name)} is a value, name the real marks, as in {spelled('missing', '?')}"
-    return ""
+    return found
 
 
 def labelled(raw: RawTable, y: np.ndarray, negative: Any, positive: Any, weight: str | None) -> Sample:
@@ -190,63 +158,50 @@ def _columns(raw: RawTable, given: Sequence[ColumnName], option: str) -> list[st
 
 
 def _roles(
-    raw: RawTable,
-    label: ColumnName | None,
-    weight: ColumnName | None,
-    ignored: list[str],
-    as_written: Collection[str],
-    notes: list[str],
+    raw: RawTable, label: Any, weight: Any, ignored: list[str], as_written: Collection[str], notes: list[str]
 ) -> tuple[str, str | None, list[str]]:
-    label_name = None if label is None else raw.resolve(label, "label")
-    usual_weight = raw.find(WEIGHT_NAME)
-    weight_name = None if weight is None else raw.resolve(weight, "weight")
-    if usual_weight and usual_weight not in (label_name, weight_name, *ignored):
-        if weight_name:
-            raise InputError(
-                f"both {weight_name!r} and {usual_weight!r} hold weights: leave one out with {spelled('ignore')}"
-            )
-        weight_name = usual_weight
-    roles = [name for name in (label_name, weight_name, *set(ignored)) if name is not None]
+    """The columns of the label, the weight and the inputs."""
+    label = None if label is None else raw.resolve(label, "label")
+    usual = name if (name := raw.find(WEIGHT_NAME)) not in (label, *ignored) else None
+    weight = usual if weight is None else raw.resolve(weight, "weight")
+    if usual not in (None, weight):
+        raise InputError(f"both {weight!r} and {usual!r} hold weights: leave one out with {spelled('ignore')}")
+    roles = [name for name in (label, weight, *set(ignored)) if name is not None]
     if len(set(roles)) < len(roles):
         raise InputError(f"{spelled('label')}, {spelled('weight')} and {spelled('ignore')} must name different columns")
     if row_labels := [name for name in raw.row_labels if name not in (*roles, *as_written)]:
         notes.append(f"Left out as row labels: column {listing(list(map(quoted, row_labels)))}.")
     taken = {*roles, *row_labels}
     inputs = [name for name in raw.columns if name not in taken]
-    if label_name is None and inputs:
-        label_name = inputs.pop()
-        if likelier := next((name for name in inputs if name.casefold() in LABEL_NAMES), None):
-            notes.append(
-                f"The label is the last column, {quoted(label_name)}; {spelled('label', likelier)} would take that one."
-            )
-    if label_name is None or not inputs:
+    if len(inputs) < 1 + (label is None):
         hint = f"; if the file has more than one, name its {spelled('separator')}" if len(raw.columns) == 1 else ""
         raise InputError(f"a table needs a label column and at least one other{hint}")
-    return label_name, weight_name, inputs
+    if label is None:
+        label = inputs.pop()
+        if other := next((name for name in inputs if name.casefold() in LABEL_NAMES), None):
+            notes.append(f"The label is the last column, {quoted(label)}; {spelled('label', other)} takes that one.")
+    return label, weight, inputs
 
 
-def _is_remark(raw: RawTable, name: str) -> bool:
-    """A column of one word is more likely a remark than a label."""
-    first, *others = raw.columns[name].words().texts
-    is_remark = truth(first) is None and name.casefold() not in LABEL_NAMES and name not in raw.declared
-    return is_remark and not others and len(raw) > 1
-
-
-def _labels(raw: RawTable, name: str, positive: Any, as_written: bool, notes: list[str]) -> tuple[np.ndarray, Any, Any]:
+def _labels(
+    raw: RawTable, name: str, positive: Any, as_written: bool, is_chosen: bool, notes: list[str]
+) -> tuple[np.ndarray, Any, Any]:
+    remedy = f"pick another column with {spelled('label')}"
     with raw.column(name) as column:
-        words = column.words()
+        words = column.words
         if positive is None and len(words.texts) > MAX_CATEGORIES:
-            raise InputError(
-                f"column {quoted(name)} has too many values for a label: pick another with {spelled('label')}"
-            )
+            raise InputError(f"column {quoted(name)} has too many values for a label: {remedy}")
         values = distinct_values(words, name, as_written, notes)
         for code, text in enumerate(words.texts):
             if text.lstrip("+-").casefold() in ("inf", "infinity"):
                 raise words.fault(code, "the label is not finite")
+    is_meant = is_chosen or positive is not None or name.casefold() in LABEL_NAMES or name in raw.declared
+    if len(words.texts) == 1 < len(raw) and truth(values[0]) is None and not is_meant:  # more likely a remark
+        raise InputError(f"the last column, {quoted(name)}, has one value throughout: {remedy}")
     if len(values) == 1 and name in raw.declared and len(raw.declared[name].categories) == 2:
         values = list(raw.declared[name].categories)
     try:
         is_positive, negative, positive = split_labels(np.array(values, dtype=object), positive)
     except InputError as error:
-        raise InputError(f"column {quoted(name)}: {error}, or pick another column with {spelled('label')}") from None
+        raise InputError(f"column {quoted(name)}: {error}, or {remedy}") from None
     return words.mapped(is_positive[matches(words.texts, values)], bool), negative, positive

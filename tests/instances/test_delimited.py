@@ -113,7 +113,7 @@ def test_habits_of_other_programs(read_text, text):
         ("1,2x,0\n3,4,1\n5,6,1\n", "line 1.*--header or --no-header"),
         ("0,1,2\n" + "5,4,1\n5,6,0\n" * 3, "line 1.*--header or --no-header"),
         ("2019,2020,ill\n" + "5,4,yes\n5,6,no\n" * 3, "line 1.*--header or --no-header"),
-        ("Data, of, ours\na,b,y\n1,2,0\n3,4,1\n5,6,1\n", "lines 1 and 2 both look like a header.*--skip-rows 1"),
+        ("Data, of, ours\na,b,y\n1,2,0\n3,4,1\n5,6,1\n", "line 1 and the next both look like a header.*--skip-rows 1"),
         ("who,a,y\n" + "".join(f"p{i}x,{i},{i % 2}\n" for i in range(20)), "'who'.*identifiers.*--ignore"),
         ('a,y\n"1,234",0\n"2,500",1\n', "row 1.*thousands.*--decimal"),
         ("a;y\n1,5;0\n1.234;1\n2,5;0\n", "row 2.*thousands"),

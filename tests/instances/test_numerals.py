@@ -11,10 +11,10 @@ import numpy as np
 import pyarrow as pa
 import pytest
 
-from ermsuite.instances.cells import column_of
+from ermsuite.instances import cells
 from ermsuite.instances.columns import BadCell, TextColumn
 from ermsuite.instances.numerals import Notation, looks_numeric
-from ermsuite.instances.printed import mark_unprinted
+from ermsuite.instances.printed import drop_unprinted
 
 
 def hard_numerals(rng):
@@ -32,9 +32,22 @@ def hard_numerals(rng):
 
 
 def passes(numerals):
-    doubtful, offsets = np.zeros(len(numerals), dtype=bool), np.cumsum([0, *map(len, numerals)], dtype=np.int32)
-    mark_unprinted(np.frombuffer("".join(numerals).encode(), np.uint8), offsets, np.array(numerals, float), doubtful)
-    return ~doubtful
+    text, floats = np.frombuffer("".join(numerals).encode(), np.uint8), np.array(numerals, float)
+    drop_unprinted(text, np.cumsum([0, *map(len, numerals)], dtype=np.int32), np.flatnonzero(text > ord("9")), floats)
+    return ~np.isnan(floats)
+
+
+@pytest.fixture
+def long_columns(monkeypatch):
+    """Columns of text as a long table gets them, in blocks of so many rows."""
+    monkeypatch.setattr(cells, "LONG_BYTES", 0)
+
+    def convert(columns, notation, rows):
+        arrays = [pa.array(column) for column in columns]
+        blocks = [range(at, at + rows) for at in range(0, len(arrays[0]), rows)]
+        return cells.converted(blocks, lambda block: [each[block.start : block.stop] for each in arrays], notation)
+
+    return convert
 
 
 def test_the_quick_check_passes_only_numerals_that_stand_for_their_floats():
@@ -50,33 +63,39 @@ def test_the_quick_check_passes_only_numerals_that_stand_for_their_floats():
 
 
 @pytest.mark.parametrize("form", ["{!r}", "{:.18e}", "{:.17g}"])
-def test_printed_floats_are_those_floats_and_seldom_need_a_second_look(form):
-    floats = np.random.default_rng(0).normal(size=2000)
+def test_printed_floats_are_those_floats_and_seldom_need_a_second_look(long_columns, form):
+    floats = np.random.default_rng(0).normal(size=2000) * 10.0 ** np.linspace(-200, 3, 2000)
     numerals = list(map(form.format, floats.tolist()))
     assert passes(numerals).mean() > 0.99
-    for column in TextColumn.of(numerals), column_of(pa.chunked_array([numerals])):
+    for column in TextColumn.of(numerals), *long_columns([numerals], Notation(), 300):
         assert column.numbers().fractions is None and np.array_equal(column.numbers().floats, floats)
 
 
-def test_both_kinds_of_column_accept_and_refuse_alike():
+def test_long_and_short_columns_accept_and_refuse_alike(long_columns):
     def outcome(column):
         try:
-            numbers = column.numbers(column.missing({"", "?"}))
-            return str([x if x != x else Fraction(x) for x in numbers.comparable().tolist()]), numbers.unit
+            numbers = column.numbers()
+            values = str([x if x != x else Fraction(x) for x in numbers.comparable().tolist()]), numbers.unit
         except BadCell as fault:
-            return fault.row, fault.reason
+            values = fault.row, fault.reason
+        return values, column.gaps.tolist(), list(column.marks), [column.words.texts[k] for k in column.words.codes]
+
+    def cell():
+        if rng.random() < 0.8:
+            return rng.choice(["100", "1", "0", "0", "-0", "-9", "-9.0", "1.200", "1,200", "", "?", " 7"])
+        text = "".join(rng.choices("001599.,-+eE /x?", k=rng.randint(0, 7)))
+        return text.replace("5", rng.choice(["5", "2345678", "123456789012345678", "1234é67", "nan", "inf"]))
 
     rng = random.Random(0)
-    for _ in range(2000):
-        cells = ["100", "".join(rng.choices("001599.,-+eE /x?", k=rng.randint(0, 7)))]
-        cells[1] = cells[1].replace("5", rng.choice(["5", "2345678", "123456789012345678", "1234é67", "nan", "inf"]))
-        notation = Notation(rng.choice(".,"), presumed=rng.random() < 0.5)
-        sliced = pa.chunked_array([pa.array(["x", *cells])[1:]])
-        assert outcome(column_of(sliced, notation)) == outcome(TextColumn.of(cells, notation)), cells
+    for _ in range(700):
+        columns = [["100", *(cell() for _ in range(4))] for _ in range(3)]
+        notation = Notation(frozenset({"", rng.choice(["?", "-9"])}), rng.choice(".,"), presumed=rng.random() < 0.5)
+        for column, texts in zip(long_columns(columns, notation, rng.randint(1, 3)), columns):
+            assert outcome(column) == outcome(TextColumn.of(texts, notation)), (texts, notation)
 
 
 @pytest.mark.parametrize(
-    ("cells", "floats", "unit"),
+    ("texts", "floats", "unit"),
     [
         (["5%", "10.5 %"], [5, 10.5], "%"),
         (["$5", "-$1,200.50", "$-3"], [5, -1200.5, -3], "$"),
@@ -86,8 +105,8 @@ def test_both_kinds_of_column_accept_and_refuse_alike():
         (["1970-01-03", "1970/1/2 12:00", "1970-01-01T06:00+06:00", "1970-02"], [2, 1.5, 0, 31], "date"),
     ],
 )
-def test_ordered_values_keep_their_order_and_unit(cells, floats, unit):
-    numbers = TextColumn.of(cells).numbers()
+def test_ordered_values_keep_their_order_and_unit(texts, floats, unit):
+    numbers = TextColumn.of(texts).numbers()
     assert (numbers.floats.tolist(), numbers.unit) == (floats, unit)
 
 

@@ -138,7 +138,7 @@ def test_equations(read):
         ("coloring", "p edge 2000 999999999\n", "line 1: .* past the limit"),
         ("coloring", "4 3\n1 2\n2 3\n3 4\n", "line 1: this may be an edge, or the numbers"),
         ("coloring", "4\n1 2\n2 3\n3 4\n", "line 1: this may be a vertex, or a count"),
-        ("coloring", "left right\n1 2\n2 3\n", "line 1: this looks like a header"),
+        ("coloring", "left right\n1 2\n2 3\n", "line 1: this may be a header"),
         ("coloring", "0 1 1 0\n1 0 0 1\n", "line 1: expected two vertices"),
         ("coloring", "0 1 1\n1 0 0\n1 0 0\n", "adjacency matrix"),
         ("coloring", "1 2\n2,3\n3 4\n", "line 2: this line has another separator"),

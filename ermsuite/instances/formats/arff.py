@@ -2,86 +2,58 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from typing import NamedTuple
+from dataclasses import replace
 
 from ermsuite.core.errors import InputError
 from ermsuite.instances.columns import TextColumn, tidy
-from ermsuite.instances.formats.layout import ragged
+from ermsuite.instances.formats.layout import fitted, ragged
 from ermsuite.instances.formats.rows import columns_of
-from ermsuite.instances.numerals import quoted
-from ermsuite.instances.opening import Content, lines_of
-from ermsuite.instances.raw import (
-    WEIGHT_NAME,
-    Declared,
-    RawTable,
-    ReadOptions,
-    check_size,
-    check_sparse_size,
-    distinct_names,
-)
+from ermsuite.instances.numerals import Notation, quoted
+from ermsuite.instances.opening import File
+from ermsuite.instances.raw import WEIGHT_NAME, Declared, RawTable, ReadOptions, check_size, distinct_names
 
 _QUOTED = r"""'(?:[^'\\]|\\.)*+'|"(?:[^"\\]|\\.)*+\""""
 _ATTRIBUTE = re.compile(rf"@attribute\s+({_QUOTED}|[^\s{{]++)\s*(.+)", re.IGNORECASE)
-_FIELD = re.compile(rf"""\s*+((?:\d++\s++)?(?:{_QUOTED})|(?!['"])[^,]*+)\s*+(,|$)""")
-_BEFORE_COMMENT = re.compile(rf"(?:{_QUOTED}|[^%])*+")
-_SPACED_FIELD = re.compile(rf"{_QUOTED}|\S+")
-_ROW_WEIGHT = re.compile(r"(.*[^\s,])[\s,]+\{([^{}'\"]*)\}")
+_FIELD = re.compile(rf"""\s*+((?:\d++\s++)?(?:{_QUOTED})|(?!['"])[^,]*+)\s*+,""")
+_COMMENT = re.compile(rf"({_QUOTED})|%.*")
+_WEIGHTED_ROW = re.compile(r"(.*[^\s,])[\s,]+\{([^{}'\"]*)\}")
 _ESCAPE, _ESCAPED = re.compile(r"\\(.)"), {"t": "\t", "n": "\n", "r": "\r"}
 
 
-class _Header(NamedTuple):
-    """`outputs` is the label, if the file names it as KEEL does."""
-
-    declared: dict[str, Declared]
-    outputs: list[str]
-
-
-def read(data: Content, options: ReadOptions) -> RawTable:
-    lines = _lines(data)
-    header = _header(lines)
-    body, weights = [], []
-    for line, row in lines:
-        weighted = _ROW_WEIGHT.fullmatch(row) if row.endswith("}") else None
-        body.append((line, weighted[1] if weighted else row))
-        weights.append(weighted[2] if weighted else "1")
-    check_sparse_size(len(body), len(header.declared), len(data))
-    zeros = [each.categories[0] if each.categories else "0" for each in header.declared.values()]
-    columns = dict(zip(header.declared, columns_of((_row(line, row, zeros) for line, row in body), len(zeros))))
-    columns = {name: columns[name] for name in sorted(columns, key=header.outputs.__contains__)}
-    if set(weights) - {"1"}:
+def read(file: File, options: ReadOptions) -> RawTable:
+    texts = ((_COMMENT.sub(r"\1", text) if "%" in text else text).strip() for text in file.lines())
+    lines = ((line, text) for line, text in enumerate(texts, 1) if text)
+    declared, outputs = _header(lines)
+    body = {line: (text[-1] == "}" and _WEIGHTED_ROW.fullmatch(text)) or ("", text, "1") for line, text in lines}
+    check_size(len(body), len(declared), len(file.data))
+    zeros, notation = [(*each.categories, "0")[0] for each in declared.values()], Notation(options.notation.missing)
+    columns = dict(zip(declared, columns_of((_row(line, body[line][1], zeros) for line in body), len(zeros), notation)))
+    columns = {name: columns[name] for name in sorted(columns, key=outputs.__contains__)}
+    if set(weights := [row[2] for row in body.values()]) - {"1"}:
         if WEIGHT_NAME in columns:
             raise InputError(f"both the rows' braces and the attribute {WEIGHT_NAME} hold weights: remove one")
         columns[WEIGHT_NAME] = TextColumn.of(weights)
-    raw = RawTable(columns, declared=header.declared, line_of=lambda row: body[row][0])
-    for name, declared in raw.declared.items():
-        if declared.categories:
-            with raw.column(name) as column:
-                words, allowed = column.words(), {text.casefold() for text in (*declared.categories, "?", "")}
-                for code, text in enumerate(words.texts):
-                    if text.casefold() not in allowed:
+    raw = RawTable(columns, declared=declared, line_of=list(body).__getitem__)
+    for name in declared:
+        if allowed := {text.casefold() for text in declared[name].categories}:
+            columns[name] = words = replace(columns[name].words, notation=Notation(notation.missing - allowed))
+            with raw.column(name):
+                for code, text in words.present.items():
+                    if text.casefold() not in allowed and text != "?":
                         raise words.fault(code, f"{quoted(text)} is not among the values that the header declares")
     return raw
 
 
-def _lines(data: Content) -> Iterator[tuple[int, str]]:
-    for line, text in enumerate(lines_of(data), 1):
-        if "%" in text and (code := _BEFORE_COMMENT.match(text)):
-            text = code[0]
-        if text.strip():
-            yield line, text.strip()
-
-
-def _header(lines: Iterator[tuple[int, str]]) -> _Header:
-    names: list[str] = []
-    types: list[Declared] = []
-    outputs: list[str] = []
+def _header(lines: Iterator[tuple[int, str]]) -> tuple[dict[str, Declared], list[str]]:
+    """The attributes, and the label if the file names it as KEEL does."""
+    names, types, outputs = [], [], list[str]()
     for line, text in lines:
-        if text.lower() == "@data" and names:
-            return _Header(dict(zip(distinct_names(names), types)), outputs)
         if attribute := _ATTRIBUTE.fullmatch(text):
             names.append(_unquoted(attribute[1]))
             types.append(_type(line, attribute[2]))
             check_size(1, len(names))
+        elif text.lower() == "@data" and names:
+            return dict(zip(distinct_names(names), types)), outputs
         elif text.lower().startswith("@output"):
             outputs = [_unquoted(name) for name in text.split(maxsplit=1)[-1].split(",")]
         elif not text.lower().startswith(("@relation", "@input", "#")):
@@ -90,26 +62,19 @@ def _header(lines: Iterator[tuple[int, str]]) -> _Header:
 
 
 def _type(line: int, text: str) -> Declared:
-    if text.startswith("{") and text.endswith("}"):
-        fields = filter(str.strip, _fields(line, text[1:-1]))
-        return Declared(False, tuple(dict.fromkeys(map(_unquoted, fields))))
-    kind = re.split(r"[\s\[]", text)[0].lower()
-    if kind not in ("numeric", "real", "integer", "string", "date"):
+    if text[0] + text[-1] == "{}":
+        return Declared(False, tuple(dict.fromkeys(map(_unquoted, filter(str.strip, _fields(line, text[1:-1]))))))
+    if not (kind := re.match(r"(numeric|real|integer|date|string)\b", text.lower())):
         raise InputError(f"line {line}: the type {quoted(text)} is not numeric, string, date or a {{list}}")
-    return Declared(kind != "string")
+    return Declared(kind[0] != "string")
 
 
 def _row(line: int, text: str, zeros: Sequence[str]) -> Sequence[str]:
-    if not (text.startswith("{") and text.endswith("}")):
-        fields = (
-            _fields(line, text) if len(zeros) == 1 or "," in re.sub(_QUOTED, "", text) else _SPACED_FIELD.findall(text)
-        )
-        while len(fields) > len(zeros) and not fields[-1].strip():
-            fields.pop()
+    if text[0] + text[-1] != "{}":
+        has_commas = len(zeros) == 1 or "," in re.sub(_QUOTED, "", text)
+        fields = _fields(line, text) if has_commas else re.findall(rf"{_QUOTED}|\S+", text)
         cells = ["?" if field.strip() == "<null>" else _unquoted(field) for field in fields]
-        if len(cells) != len(zeros):
-            raise ragged(line, cells, len(zeros))
-        return cells
+        return fitted(cells, len(zeros), len(zeros)) or ragged(line, cells, len(zeros))
     cells = list(zeros)
     for entry in filter(str.strip, _fields(line, text[1:-1])):
         index, *value = entry.split(maxsplit=1)
@@ -122,13 +87,9 @@ def _row(line: int, text: str, zeros: Sequence[str]) -> Sequence[str]:
 def _fields(line: int, text: str) -> list[str]:
     if "'" not in text and '"' not in text:
         return text.split(",")
-    fields, position = [], 0
-    while field := _FIELD.match(text, position):
-        fields.append(field[1])
-        if not field[2]:
-            return fields
-        position = field.end()
-    raise InputError(f"line {line}: a quotation mark is not closed, or no comma follows it")
+    if not re.fullmatch(f"(?:{_FIELD.pattern})*+", f"{text},"):
+        raise InputError(f"line {line}: a quotation mark is not closed, or no comma follows it")
+    return _FIELD.findall(f"{text},")
 
 
 def _unquoted(field: str) -> str:

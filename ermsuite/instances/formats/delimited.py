@@ -2,16 +2,17 @@
 
 import csv
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
-from itertools import dropwhile, islice
+from itertools import dropwhile, islice, starmap
+from typing import Any
 
 from ermsuite.core.errors import InputError
 from ermsuite.core.options import spelled
 from ermsuite.instances.formats.layout import SPACE, Dialect, Row, usual_width
 from ermsuite.instances.formats.rows import table_of_rows
 from ermsuite.instances.numerals import looks_numeric
-from ermsuite.instances.opening import Content, lines_of
+from ermsuite.instances.opening import File
 from ermsuite.instances.raw import RawTable, ReadOptions, check_size
 
 _LEAST_LINES, _MORE_LINES, _MORE_CHARACTERS = 11, 90, 200_000  # which tell the dialect
@@ -22,22 +23,23 @@ _SPACED_NUMBERS = re.compile(r"\d +[-+]?\d(?!\d?:)")  # what is left of `1,5 2,5
 _QUOTED_CELL = r"(?<![^,;|\s]){0}(?:[^{0}]|{0}{0}){{0,2000}}{0}(?![^,;|\s])"
 
 
-def read(text: Content, options: ReadOptions) -> RawTable:
-    if hint := _EXCEL_HINT.fullmatch(next(lines_of(text), "")):
+def read(file: File, options: ReadOptions) -> RawTable:
+    if hint := _EXCEL_HINT.fullmatch(next(file.lines(), "")):
         options = replace(options, separator=options.separator or hint[1], skip_rows=max(options.skip_rows, 1))
-    dialect = _dialect(text, options)
-    return table_of_rows(lambda: _rows(text, options, dialect), options, dialect, text)
+    dialect = _dialect(islice(file.lines(), skip := options.skip_rows, None), options.separator)
+    return table_of_rows(
+        lambda: rows_of(islice(enumerate(file.lines(), 1), skip, None), dialect), options, dialect, file
+    )
 
 
-def _dialect(text: Content, options: ReadOptions) -> Dialect:
-    filled = (line for line in islice(lines_of(text), options.skip_rows, None) if line.strip(" \t\r\n,;|"))
+def _dialect(text: Iterable[str], given: str | None) -> Dialect:
+    filled = (line for line in text if line.strip(" \t\r\n,;|"))
     lines = (line.rstrip("\r\n") for line in dropwhile(lambda line: line.startswith("#"), filled))
     head = "\n".join(islice(lines, _LEAST_LINES))
     head = "\n".join([head, *islice(lines, min(_MORE_LINES, _MORE_CHARACTERS * _LEAST_LINES // (len(head) + 1)))])
     unquoted = {mark: re.subn(_QUOTED_CELL.format(mark), "q", head) if mark in head else (head, 0) for mark in "\"'"}
     quote = max(unquoted, key=lambda mark: unquoted[mark][1])
     head, quoted_cells = unquoted[quote]
-    given = options.separator
     separator = _best_separator(head.split("\n")) if given is None else _NAMED.get(given.lower(), given)
     if len(separator) != 1 or separator in "\"'\r\n\0" or not separator.isascii():
         raise InputError(f"{spelled('separator')} is one ASCII character, 'tab' or 'space', not {separator!r}")
@@ -65,22 +67,21 @@ def _score(lines: Sequence[str], separator: str) -> tuple[int, int]:
     return sum(all(looks_numeric(cell) and cell[-1] != "," for cell in cells) for cells in marked), len(even)
 
 
-def _rows(text: Content, options: ReadOptions, dialect: Dialect) -> Iterator[Row]:
-    pending: list[str] = []  # the lines of the row being read
+def rows_of(lines: Iterable[tuple[int, str]], dialect: Dialect) -> Iterator[Row]:
+    """Numbered lines as rows. A stray quotation mark would swallow rows, so over several lines the rules are strict."""
+    form: Any = {"delimiter": dialect.separator, "quotechar": dialect.quote, "skipinitialspace": True}
+    pending: dict[int, str] = {}  # the lines of the row being read
 
-    def lines() -> Iterator[str]:
-        for line in islice(lines_of(text), options.skip_rows, None):
-            pending.append(line.replace("\t", " ").strip() + "\n" if dialect.separator == SPACE else line)
-            yield pending[-1]
+    def noted(number: int, line: str) -> str:
+        pending[number] = line.replace("\t", " ").strip() + "\n" if dialect.separator == SPACE else line
+        return pending[number]
 
-    form = {"delimiter": dialect.separator, "quotechar": dialect.quote, "skipinitialspace": True}
-    line = options.skip_rows + 1
     try:
-        for cells in csv.reader(lines(), **form):  # type: ignore[arg-type]
-            if len(pending) > 1:  # a stray quotation mark would swallow rows, so here the rules are strict
-                list(csv.reader(pending, strict=True, **form))  # type: ignore[arg-type]
-            yield line, cells
-            line += len(pending)
+        for cells in csv.reader(starmap(noted, lines), **form):
+            if len(pending) > 1:
+                list(csv.reader(pending.values(), strict=True, **form))
+            yield min(pending), cells
             pending.clear()
     except csv.Error as error:
-        raise InputError(f"line {line}: {'a quotation mark is not closed' if len(pending) > 1 else error}") from None
+        reason = "a quotation mark is not closed" if len(pending) > 1 else error
+        raise InputError(f"line {min(pending)}: {reason}") from None

@@ -4,14 +4,15 @@ import math
 import re
 from collections import Counter
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import NamedTuple, NoReturn
 
 from ermsuite.core.errors import InputError
 from ermsuite.core.labels import truth
 from ermsuite.core.options import spelled
 from ermsuite.core.rules.sources import MISSING
+from ermsuite.instances.columns import TextColumn
 from ermsuite.instances.numerals import looks_numeric, quoted
-from ermsuite.instances.raw import LABEL_NAMES, WEIGHT_NAME, ReadOptions, check_size
+from ermsuite.instances.raw import LABEL_NAMES, WEIGHT_NAME, ReadOptions, check_size, tell_rows_apart
 
 Row = tuple[int, list[str]]  # a line number and its cells
 
@@ -37,7 +38,6 @@ class Layout(NamedTuple):
     width: int
     used: int
     notes: list[str]
-    doubt: str | None  # the question to ask if nothing else tells whether the header is one
 
 
 def extent(cells: Sequence[str]) -> int:
@@ -47,7 +47,9 @@ def extent(cells: Sequence[str]) -> int:
 
 def fitted(cells: list[str], width: int, used: int) -> list[str]:
     """The row with empty cells added or removed at its end. It is empty if that cannot give it the width."""
-    return (cells + [""] * (width - len(cells)))[:width] if len(cells) >= used and extent(cells) <= width else []
+    if used <= len(cells) <= width:
+        return cells + [""] * (width - len(cells))
+    return cells[:width] if extent(cells) <= width < len(cells) else []
 
 
 def usual_width(rows: Sequence[list[str]]) -> int:
@@ -56,10 +58,10 @@ def usual_width(rows: Sequence[list[str]]) -> int:
     return max(later, key=lambda width: (later[width], overall[width]), default=0)
 
 
-def ragged(line: int, cells: Sequence[str], width: int, remedy: str = "") -> InputError:
+def ragged(line: int, cells: Sequence[str], width: int, remedy: str = "") -> NoReturn:
     count = max(extent(cells), min(len(cells), width))
     found = f"line {line} has {count} field{'s' * (count != 1)} where the other rows have {width}"
-    return InputError(f"{found} (it starts {quoted(cells[0].strip())}){remedy}")
+    raise InputError(f"{found} (it starts {quoted(cells[0].strip())}){remedy}")
 
 
 def layout_of(head: Sequence[Row], options: ReadOptions, dialect: Dialect) -> Layout:
@@ -71,13 +73,8 @@ def layout_of(head: Sequence[Row], options: ReadOptions, dialect: Dialect) -> La
     comments = next((i for i, (_, cells) in enumerate(head) if not _COMMENT.match(cells[0])), 0)
     full = (i for i in range(comments, len(head)) if 2 * sum(map(bool, even[i])) > filled)
     start = next(full, even.index(next(filter(None, even))))
-    line, rows = head[start][0], list(filter(None, even[start:]))
-    has_header, notes, doubt = _judged(line, rows, options) if options.header is None else (options.header, [], None)
-    if has_header and options.header is None and len(rows) > 3 and _is_plainly_header(rows[1:]):
-        raise InputError(
-            f"lines {line} and {head[start + 1][0]} both look like a header: pass {spelled('skip_rows', line)} if the "
-            f"first is a title, or {spelled('header', True)} if the second is data; else remove the second"
-        )
+    rows, notes = list(filter(None, even[start:])), list[str]()
+    has_header = _has_header(head[start][0], rows, options, notes) if options.header is None else options.header
     while not has_header and start and even[start - 1] and not _is_caption(even[start - 1], rows):
         start -= 1  # a row of data with many gaps
     header, titles = rows[0] if has_header else None, head[:start]
@@ -87,9 +84,9 @@ def layout_of(head: Sequence[Row], options: ReadOptions, dialect: Dialect) -> La
     skipped = [(line, cells) for (line, cells), fits in zip(titles, even) if fits or not _COMMENT.match(cells[0])]
     for line, cells in skipped:
         if not (header or _COMMENT.match(cells[0]) or _is_title(list(filter(None, cells)), used, dialect)):
-            raise ragged(line, cells, width, f"; if it is a title, pass {spelled('skip_rows', line)}")
+            ragged(line, cells, width, f"; if it is a title, pass {spelled('skip_rows', line)}")
     notes[:0] = [f"Skipped the title above the table, up to line {line}." for line, _ in skipped[-1:]]
-    return Layout(len(titles) + bool(header), header, width, used, notes, doubt)
+    return Layout(len(titles) + bool(header), header, width, used, notes)
 
 
 def _is_caption(cells: list[str], rows: Sequence[list[str]]) -> bool:
@@ -109,23 +106,18 @@ def _header_above(
     line: int, cells: list[str], rows: Sequence[list[str]], used: int, dialect: Dialect, is_promised: bool
 ) -> list[str] | None:
     """A header in a comment, as numpy writes it, or one that lacks a name for the row labels, as R writes it."""
-    if is_comment := _COMMENT.match(cells[0]):
+    if _COMMENT.match(cells[0]):
         names = [cells[0][1:].strip(), *cells[1 : extent(cells)]]
         names = names[1:] if not names[0] and (dialect.separator == SPACE or len(names) != used) else names
-    else:
-        names = ["", *cells[: extent(cells)]]
-    if len(names) != used or sum(map(bool, names)) < 2 or not (is_comment or all(names[1:])):
+        fits = len(names) == used and sum(map(bool, names)) > 1
+        return names if fits and not is_promised and _is_header([names, *rows]) else None
+    names, labels = ["", *cells[: extent(cells)]], [row[0] for row in rows]
+    is_wanted = not _is_header(rows) if is_promised else len(names) == used and _is_header([names, *rows])
+    if not (is_wanted and len(names) == used > 2 and all(names[1:])):
         return None
-    if is_promised:
-        return None if is_comment or _is_header(rows) else names
-    if not _is_header([names, *rows]):
-        return None
-    labels = [row[0] for row in rows]
-    counts = [int(label) for label in labels if label.isdecimal() and len(label) < 18]
     may_be_title = dialect.separator in ("", SPACE) and not dialect.has_quotes
-    are_names = not may_be_title and not any(map(looks_numeric, labels))
-    are_counts = len(counts) == len(labels) and (not may_be_title or counts == sorted(counts))
-    if is_comment or (len(set(labels)) == len(labels) and (are_names or are_counts)):
+    are_rising = all(map(str.isdecimal, labels)) and labels == sorted(labels, key=lambda label: (len(label), label))
+    if is_promised or (tell_rows_apart(TextColumn.of(labels)) and (are_rising or not may_be_title)):
         return names
     raise InputError(
         f"line {line} has one field less than the rows below: pass {spelled('header', True)} if it is their header "
@@ -133,19 +125,24 @@ def _header_above(
     )
 
 
-def _judged(line: int, rows: Sequence[list[str]], options: ReadOptions) -> tuple[bool, list[str], str | None]:
-    """Whether the first row is a header, with a note and a doubt if only the newness of its words says so."""
-    known = {name.casefold() for name in (*LABEL_NAMES, WEIGHT_NAME, *options.expected) if not looks_numeric(name)}
-    is_known = not known.isdisjoint(map(str.casefold, rows[0]))
+def _has_header(line: int, rows: Sequence[list[str]], options: ReadOptions, notes: list[str]) -> bool:
+    first = {cell.casefold() for cell in rows[0] if not looks_numeric(cell)}
+    is_named = not first.isdisjoint(map(str.casefold, (*LABEL_NAMES, WEIGHT_NAME, *options.expected)))
     verdict = len(set(rows[0]) & set(options.expected)) == len(rows[0]) > 1 or _is_header(rows)
-    remedy = f"pass {spelled('header', True)} or {spelled('header', False)}"
-    question = f"line {line} ({quoted(', '.join(rows[0]))}) could be a header or a row of data: {remedy}"
-    if verdict is None and not is_known:
-        raise InputError(question)
-    if verdict is False or is_known or len(rows) == 1 or _kinds(rows).keys() & {"name", "number"}:
-        return verdict is not False, [], None
-    note = f"Took line {line} as the header; {spelled('header', False)} reads it as data."
-    return True, [note], None if _is_plainly_header(rows) else question
+    if verdict is False or not (is_named or first.isdisjoint(map(str.casefold, options.categories))):
+        return False
+    has_only_words = len(rows) > 1 and not _kinds(rows).keys() & {"name", "number"}
+    if not is_named and (verdict is None or (has_only_words and not (options.categories or _is_plainly_header(rows)))):
+        remedy = f"pass {spelled('header', True)} or {spelled('header', False)}"
+        raise InputError(f"line {line} ({quoted(', '.join(rows[0]))}) could be a header or a row of data: {remedy}")
+    if len(rows) > 3 and _is_plainly_header(rows[1:]):
+        raise InputError(
+            f"line {line} and the next both look like a header: pass {spelled('skip_rows', line)} if the first is a "
+            f"title, or {spelled('header', True)} if the second is data; else remove the second"
+        )
+    if has_only_words and not is_named:
+        notes.append(f"Took line {line} as the header; {spelled('header', False)} reads it as data.")
+    return True
 
 
 def _kinds(rows: Sequence[list[str]]) -> Counter[str]:

@@ -5,18 +5,18 @@ from collections import defaultdict
 import numpy as np
 
 from ermsuite.core.errors import InputError
-from ermsuite.instances.columns import Column, TextColumn, Words
-from ermsuite.instances.numerals import NUMERAL, quoted
-from ermsuite.instances.opening import Content, lines_of
-from ermsuite.instances.raw import MAX_COLUMNS, Declared, RawTable, ReadOptions, check_sparse_size
+from ermsuite.instances.columns import Column, TextColumn
+from ermsuite.instances.numerals import NUMERAL, Notation, quoted
+from ermsuite.instances.opening import File
+from ermsuite.instances.raw import MAX_COLUMNS, Declared, RawTable, ReadOptions, check_size
 
 
-def read(data: Content, options: ReadOptions) -> RawTable:
+def read(file: File, options: ReadOptions) -> RawTable:
     labels: list[str] = []
     lines = []
     entries: defaultdict[int, dict[int, str]] = defaultdict(dict)
     last = 0
-    for line, text in enumerate(lines_of(data), 1):
+    for line, text in enumerate(file.lines(), 1):
         if not (fields := text.partition("#")[0].split()):
             continue
         if ":" in fields[0]:
@@ -39,18 +39,17 @@ def read(data: Content, options: ReadOptions) -> RawTable:
             last = max(last, j)
         labels.append(fields[0])
         lines.append(line)
-        check_sparse_size(len(labels), last + 1, len(data))
-    columns = {str(j): sparse_column(len(labels), entries[j]) for j in range(0 if 0 in entries else 1, last + 1)}
+        check_size(len(labels), last + 1, len(file.data))
+    indices, notation = range(0 if 0 in entries else 1, last + 1), Notation(options.notation.missing)
+    columns = {str(j): sparse_column(len(labels), entries[j], notation) for j in indices}
     declared = dict.fromkeys(columns, Declared(True))
-    columns["label"] = TextColumn.of(labels)
+    columns["label"] = TextColumn.of(labels, notation)
     return RawTable(columns, sparse=True, declared=declared, line_of=lines.__getitem__)
 
 
-def sparse_column(rows: int, entries: dict[int, str]) -> Column:
+def sparse_column(rows: int, entries: dict[int, str], notation: Notation) -> Column:
     """A column that is zero in all rows but these."""
-    if len(entries) == rows:
-        return TextColumn.of(entries.values())
-    given = TextColumn.of(entries.values()).words()
-    codes = np.zeros(rows, dtype=np.min_scalar_type(len(given.texts)))
-    codes[list(entries)] = given.codes + 1
-    return TextColumn(Words(["0", *given.texts], codes))
+    given = TextColumn.of([*entries.values(), *["0"] * (len(entries) < rows)], notation)
+    codes = np.full(rows, given.codes[-1] if rows else 0, dtype=np.min_scalar_type(len(given.texts)))
+    codes[list(entries)] = given.codes[: len(entries)]
+    return TextColumn(given.texts, codes, notation)

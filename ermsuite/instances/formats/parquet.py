@@ -1,49 +1,43 @@
 """Parquet, through Arrow."""
 
+from contextlib import suppress
 from json import JSONDecodeError
 
 import pyarrow as pa
-import pyarrow.compute as pc
 import pyarrow.parquet
 
 from ermsuite.core.errors import InputError
-from ermsuite.instances.cells import column_of
-from ermsuite.instances.columns import Column, FloatColumn, TextColumn
-from ermsuite.instances.opening import Content
+from ermsuite.instances.cells import converted
+from ermsuite.instances.columns import Column, TextColumn, float_column
+from ermsuite.instances.numerals import Notation
+from ermsuite.instances.opening import File
 from ermsuite.instances.raw import Declared, RawTable, ReadOptions, check_size, distinct_names
 
 
-def read(data: Content, options: ReadOptions) -> RawTable:
+def read(file: File, options: ReadOptions) -> RawTable:
     try:
-        file = pyarrow.parquet.ParquetFile(pa.BufferReader(data))
-        check_size(file.metadata.num_rows, file.metadata.num_columns)
-        table = file.read()
+        parquet = pyarrow.parquet.ParquetFile(pa.BufferReader(file.data))
+        check_size(parquet.metadata.num_rows, parquet.metadata.num_columns)
+        table = parquet.read()
         table.validate(full=True)
         pandas = table.schema.pandas_metadata or {}
-        index = [name for name in pandas.get("index_columns", []) if isinstance(name, str)]
+        index, notation = pandas.get("index_columns", []), Notation(options.notation.missing)
         kept = [j for j, name in enumerate(table.column_names) if not name.startswith("__index_level_")]
         table = table.select(sorted(kept, key=lambda j: table.field(j).name not in index))  # pandas stores it last
-        stored = dict(zip(distinct_names(table.column_names), table.columns))
-        columns = {name: _column(cells) for name, cells in stored.items()}
+        fields = dict(zip(distinct_names(table.column_names), table.schema))
+        columns = {name: _column(cells, notation) for name, cells in zip(fields, table.columns)}
     except (pa.ArrowException, OSError, UnicodeError, JSONDecodeError) as error:
         raise InputError(f"the Parquet file is damaged ({' '.join(str(error).split())})") from None
-    categorical = {each.get("name") for each in pandas.get("columns", []) if each.get("pandas_type") == "categorical"}
-    categorical |= {field.name for field in table.schema if pa.types.is_dictionary(field.type)}
-    named = dict(zip(stored, table.column_names))
-    return RawTable(
-        columns,
-        row_names=tuple(name for name in stored if named[name] in index),
-        declared={name: Declared(False) for name in stored if named[name] in categorical},
-    )
+    coded = {each.get("name") for each in pandas.get("columns", []) if each.get("pandas_type") == "categorical"}
+    words = [name for name, field in fields.items() if field.name in coded or pa.types.is_dictionary(field.type)]
+    row_names = [name for name, field in fields.items() if field.name in index]
+    return RawTable(columns, row_names=row_names, declared=dict.fromkeys(words, Declared(False)))
 
 
-def _column(cells: pa.ChunkedArray) -> Column:
-    try:
-        if pa.types.is_float64(cells.type) or pa.types.is_integer(cells.type):
-            return FloatColumn(cells.cast(pa.float64()).to_numpy())
-    except pa.ArrowInvalid:
-        pass  # integers too long for a float keep their digits as text
-    try:
-        return column_of(pc.fill_null(cells.cast(pa.string()), ""))
-    except (pa.ArrowNotImplementedError, pa.ArrowInvalid):  # lists and bytes, which the user can still ignore
-        return TextColumn.of([str(value) for value in cells.to_pylist()])
+def _column(cells: pa.ChunkedArray, notation: Notation) -> Column:
+    with suppress(pa.ArrowInvalid):  # integers too long for a float keep their digits as text
+        if (pa.types.is_float64(cells.type) or pa.types.is_integer(cells.type)) and not notation.codes:
+            return float_column(cells.cast(pa.float64()).to_numpy())
+    with suppress(pa.ArrowNotImplementedError, pa.ArrowInvalid):  # lists and bytes, which the user can still ignore
+        return converted([cells.cast(pa.string()).fill_null("").combine_chunks()], lambda each: [each], notation)[0]
+    return TextColumn.of([str(value) for value in cells.to_pylist()], notation)

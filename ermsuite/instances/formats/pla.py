@@ -5,7 +5,7 @@ import numpy as np
 from ermsuite.core.errors import InputError
 from ermsuite.instances.columns import Column, FloatColumn
 from ermsuite.instances.numerals import quoted
-from ermsuite.instances.opening import Content, lines_of
+from ermsuite.instances.opening import File
 from ermsuite.instances.raw import RawTable, ReadOptions, check_size, distinct_names
 
 MAX_FREE_INPUTS = 20
@@ -17,8 +17,8 @@ _UNSUPPORTED = (".mv", ".kiss", ".symbolic", ".symbolic-output", ".pair", ".labe
 Cube = tuple[str, str]  # the inputs, and the set that they belong to: f (on), r (off) or d (don't care)
 
 
-def read(data: Content, options: ReadOptions) -> RawTable:
-    keywords, inputs, cubes = _parse(data)
+def read(file: File, options: ReadOptions) -> RawTable:
+    keywords, inputs, cubes = _parse(file)
     kind = "".join(keywords.get(".type", ["fd"])).lower()
     if kind not in _TYPES:
         raise InputError(f".type {quoted(kind)} is not one of {', '.join(_TYPES)}")
@@ -31,10 +31,10 @@ def read(data: Content, options: ReadOptions) -> RawTable:
     return RawTable(dict(zip(distinct_names([*names, (keywords.get(".ob") or ["label"])[0]]), columns)))
 
 
-def _parse(data: Content) -> tuple[dict[str, list[str]], int, list[Cube]]:
+def _parse(file: File) -> tuple[dict[str, list[str]], int, list[Cube]]:
     keywords: dict[str, list[str]] = {}
     rows = []
-    for line, text in enumerate(lines_of(data), 1):
+    for line, text in enumerate(file.lines(), 1):
         first, *rest = text.partition("#")[0].replace("|", " ").split() or [""]
         if first in (".e", ".end"):
             break

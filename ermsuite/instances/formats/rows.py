@@ -4,25 +4,26 @@ import csv
 import io
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
+from functools import partial, reduce
 from itertools import chain, islice
 
 import numpy as np
 import pyarrow as pa
 
 from ermsuite.core.errors import InputError
-from ermsuite.instances.cells import split_columns
-from ermsuite.instances.columns import POINT, BadCell, Column, TextColumn
+from ermsuite.instances.cells import converted, split_block
+from ermsuite.instances.columns import BadCell, Column, TextColumn
 from ermsuite.instances.formats.layout import SPACE, Dialect, Row, fitted, layout_of, ragged
-from ermsuite.instances.numerals import PRINTED_DIGITS, Notation, notation_of, value_of
-from ermsuite.instances.opening import Content, lines_of
+from ermsuite.instances.numerals import Notation, prints_a_float
+from ermsuite.instances.opening import File
 from ermsuite.instances.raw import MAX_CELLS, MAX_ROWS, RawTable, ReadOptions, check_size, distinct_names
 
-_BLOCK = 2**16
 _LEAST_ROWS, _MOST_ROWS, _MOST_CELLS = 20, 1000, 100_000  # of the head, which tells the layout
+_BLOCK_CELLS, _BLOCK_ROWS = 200_000, 500  # a block fits the cache, unless its columns would be too short for Arrow
 
 
-def table_of_rows(rows: Callable[[], Iterable[Row]], options: ReadOptions, dialect: Dialect, text: Content) -> RawTable:
-    """`rows()` starts over at each call. `text` is the file if the rows are CSV, and else empty."""
+def table_of_rows(rows: Callable[[], Iterable[Row]], options: ReadOptions, dialect: Dialect, file: File) -> RawTable:
+    """`rows()` starts over at each call. They come from `file`, which is CSV if the dialect has a separator."""
 
     def filled_rows() -> Iterator[Row]:
         return (row for row in rows() if row[0] > options.skip_rows and any(map(str.strip, row[1])))
@@ -32,32 +33,26 @@ def table_of_rows(rows: Callable[[], Iterable[Row]], options: ReadOptions, diale
         raise InputError("the table has no rows")
     head += islice(rest, min(_MOST_ROWS, _MOST_CELLS // len(head[-1][1])))
     head = [(line, [cell.strip() for cell in cells]) for line, cells in head]
-    start, header, width, used, notes, doubt = layout_of(head, options, dialect)
+    start, header, width, used, notes = layout_of(head, options, dialect)
     body = head[start:]
-    cells = (cell for _, row in body for cell in row)
-    notation = notation_of(cells, options.decimal, dialect.separator, width)
-    columns = _as_they_stand(text, body[0][0], width, dialect, notation) if text and body else None
-    columns = columns or columns_of(_even(chain(body, rest), width, used), width, notation)
+    notation = options.notation.shown_by((cell for _, row in body for cell in row), dialect.separator, width)
+    for cell in islice((cell for _, row in body[:_LEAST_ROWS] for cell in row if prints_a_float(cell)), 1):
+        notes.append(f"Numerals such as {cell}, which are floats printed in full, stand for those floats.")
+    even = (fitted(cells, width, used) or ragged(line, cells, width) for line, cells in chain(body, rest))
+    columns = _as_they_stand(file, body[0][0], width, dialect, notation) if dialect.separator and body else None
+    columns = columns or columns_of(even, width, notation)
 
     titles = header or [""] * width
-    kept = [j for j in range(width) if titles[j] or not columns[j].missing({""}).all()]
+    kept = [j for j, column in enumerate(columns) if titles[j] or any(column.marks) or not column.gaps.all()]
     names = distinct_names([titles[j] for j in kept])
     is_labelled = len(kept) > 1 and (not header[kept[0]] if header else len(kept) > 2 and _counts(columns[kept[0]]))
     return RawTable(
         dict(zip(names, (columns[j] for j in kept))),
         named=bool(header),
-        row_names=(names[0],) if is_labelled else (),
-        notes=(*notes, *islice(_notes_on_long_numerals(body[:_LEAST_ROWS]), 1)),
-        doubt=doubt,
+        row_names=names[:is_labelled],
+        notes=notes,
         line_of=lambda row: next(islice(filled_rows(), start + row, None))[0],
     )
-
-
-def _even(rows: Iterable[Row], width: int, used: int) -> Iterator[list[str]]:
-    for line, cells in rows:
-        if not (even := cells if len(cells) == width else fitted(cells, width, used)):
-            raise ragged(line, cells, width)
-        yield even
 
 
 def _counts(column: Column) -> bool:
@@ -68,37 +63,30 @@ def _counts(column: Column) -> bool:
     return False
 
 
-def _notes_on_long_numerals(rows: Sequence[Row]) -> Iterator[str]:
-    for cell in (cell for _, cells in rows for cell in cells if len(cell) > PRINTED_DIGITS):
-        with suppress(InputError):
-            if value_of(cell, POINT).printed:
-                yield f"Numerals such as {cell}, which are floats printed in full, stand for those floats."
-
-
-def columns_of(rows: Iterable[Sequence[str]], width: int, notation: Notation = POINT) -> list[Column]:
+def columns_of(rows: Iterator[Sequence[str]], width: int, notation: Notation) -> list[Column]:
     """Rows of equal length as columns, by way of plain CSV."""
-    text, rows = io.StringIO(), iter(rows)
-    csv.writer(text).writerows(islice(rows, most := min(MAX_ROWS, MAX_CELLS // width)))
-    check_size(most + sum(1 for _ in islice(rows, 1)), width)
-    return split_columns(text.getvalue().encode(), width, ",", '"', notation)
+    blocks, step = list[bytes](), max(_BLOCK_ROWS, _BLOCK_CELLS // width)
+    for first in rows:
+        check_size(len(blocks) * step, width)
+        csv.writer(text := io.StringIO()).writerows(chain([first], islice(rows, step - 1)))
+        blocks.append(text.getvalue().encode())
+    return converted(blocks or [b"\n"], partial(split_block, width=width), notation)
 
 
-def _as_they_stand(text: Content, line: int, width: int, dialect: Dialect, notation: Notation) -> list[Column] | None:
+def _as_they_stand(file: File, line: int, width: int, dialect: Dialect, notation: Notation) -> list[Column] | None:
     """The columns from a line on, without empty rows. None if the rows are uneven, aligned or oddly quoted."""
-    start = sum(len(each.encode()) for each in islice(lines_of(text), line - 1))
-    if len(text) * text[:_BLOCK].count(b"\n") / _BLOCK > min(MAX_ROWS, MAX_CELLS / width):  # seems past a limit
-        check_size(sum(text[at : at + _BLOCK].count(b"\n") for at in range(start, len(text), _BLOCK)), width)
-    quote = dialect.quote if text.find(dialect.quote.encode(), start) >= 0 else ""
+    blocks = list(file.blocks(line, step := max(_BLOCK_ROWS, _BLOCK_CELLS // width)))
+    if step * len(blocks) > min(MAX_ROWS, MAX_CELLS / width):  # seems past a limit: counting tells soonest
+        check_size(sum(bytes(block).count(b"\n") for block in blocks), width)
     try:
-        columns = split_columns(memoryview(text)[start:], width, dialect.separator, quote, notation)
-    except pa.ArrowInvalid:
+        split = partial(split_block, width=width, separator=dialect.separator, quote=dialect.quote)
+        columns = converted(blocks, split, notation)
+    except (pa.ArrowInvalid, UnicodeError):
         return None
-    texts = "".join(text for each in columns if isinstance(each, TextColumn) for text in each.words().texts)
-    if quote and any(mark in texts for mark in (quote, "\n", "\r")):
+    texts = "".join(text for column in columns if isinstance(column, TextColumn) for text in column.texts)
+    marks = {mark for column in columns for mark in column.marks}
+    if any(each in texts for each in f"{dialect.quote}\t\r\n\0") or (dialect.separator == SPACE and "" in marks):
         return None
-    if dialect.separator == SPACE and ("\t" in texts or any(each.missing({""}).any() for each in columns)):
-        return None
-    blank = np.flatnonzero(columns[0].missing({""}))
-    for column in columns:
-        blank = blank[column.take(blank).missing({""})]
-    return [column.take(np.delete(np.arange(len(column)), blank)) for column in columns] if len(blank) else columns
+    if not (is_blank := reduce(np.logical_and, (column.gaps for column in columns))).any():
+        return columns
+    return None if any(marks) else [column.take(np.flatnonzero(~is_blank)) for column in columns]

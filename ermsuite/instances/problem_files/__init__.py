@@ -2,19 +2,22 @@
 
 import os
 from dataclasses import replace
+from pathlib import Path
 from typing import Any, NamedTuple
 
 from ermsuite.core.errors import InputError
 from ermsuite.core.options import spelled
+from ermsuite.instances.opening import File, content_of, naming, suffix_of
 from ermsuite.instances.problem_files.cnf import read_cnf
 from ermsuite.instances.problem_files.equations import read_equations
-from ermsuite.instances.problem_files.graphs import read_graph_problem
-from ermsuite.instances.problem_files.lines import Source
+from ermsuite.instances.problem_files.graphs import binary_lines, read_graph_problem
+from ermsuite.instances.problem_files.lines import lines_of
 from ermsuite.instances.problem_files.sets import read_set_problem
 from ermsuite.reductions.problems.base import Problem
 from ermsuite.reductions.table import PROBLEMS
 
 _GRAPH_PROBLEMS = ("coloring", "vertex-cover")
+_READERS: dict[str, Any] = {"sat": read_cnf, "zero-one-ip": read_equations}
 
 
 class Reading(NamedTuple):
@@ -30,23 +33,18 @@ def read_problem(
     """Read an instance of the named problem. With `k` it asks for at most k colours, or a cover of cost at most k."""
     if name not in PROBLEMS:
         raise InputError(f"unknown problem {name!r}; choose from {', '.join(PROBLEMS)}")
-    kind = PROBLEMS[name].load()
+    kind, notices = PROBLEMS[name].load(), list[str]()
     if k is not None and not kind.has_value:
         raise InputError(f"{spelled('k')} does not apply to {name}, which is a yes-or-no question already")
     if complement and name not in _GRAPH_PROBLEMS:
         raise InputError(f"{spelled('complement')} applies to {' and '.join(_GRAPH_PROBLEMS)}, not to {name}")
     if weighted and name != "vertex-cover":
-        raise InputError(
-            f"{spelled('weighted')} applies to vertex-cover only; the costs in a file of sets are always used"
-        )
-    source = Source(path)
-    problem: Any
-    if name in _GRAPH_PROBLEMS:
-        problem = read_graph_problem(source, kind, complement, weighted)
-    elif name == "sat":
-        problem = read_cnf(source)
-    elif name == "zero-one-ip":
-        problem = read_equations(source)
-    else:
-        problem = read_set_problem(source, kind)
-    return Reading(problem if k is None else replace(problem, k=k), tuple(source.notices))
+        raise InputError(f"{spelled('weighted')} applies to vertex-cover only; the costs of sets are always used")
+    with naming(path):  # old files have comments in other character sets, which do no harm
+        file = File(content_of(Path(path)), errors="backslashreplace")
+        if name in _GRAPH_PROBLEMS:
+            lines = binary_lines(file) if suffix_of(Path(path)) == ".b" else lines_of(file)
+            problem: Any = read_graph_problem(lines, kind, complement, weighted, notices)
+        else:
+            problem = _READERS[name](file, notices) if name in _READERS else read_set_problem(file, kind, notices)
+    return Reading(problem if k is None else replace(problem, k=k), tuple(notices))

@@ -1,7 +1,8 @@
-"""A text file as numbered lines, with errors that name the line."""
+"""A problem file as numbered lines, with errors that name the line."""
 
-import os
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from itertools import chain, takewhile
 from typing import NamedTuple
 
 from ermsuite.core.errors import InputError
@@ -9,10 +10,9 @@ from ermsuite.core.numbers import exact, plain
 from ermsuite.core.result import Weight
 from ermsuite.instances.columns import tidy
 from ermsuite.instances.numerals import quoted
-from ermsuite.instances.opening import as_utf8, content_of, lines_of, naming
+from ermsuite.instances.opening import File, naming
 from ermsuite.reductions.size import check_size
 
-_COMMENT_MARKS = "#%"
 MAX_COUNT = 10**18
 
 
@@ -23,75 +23,61 @@ class Line(NamedTuple):
 
     @property
     def kind(self) -> str:
-        return self.words[0].lower()
+        return self.words[0].lower() if self.words else ""
 
-    @property
-    def is_comment(self) -> bool:
-        """In the formats whose data never starts with a c."""
-        return self.text[0] in "cC"
+    def error(self, message: str) -> InputError:
+        return InputError(f"line {self.number}: {message}")
 
+    def expected(self, form: str) -> InputError:
+        return self.error(f"expected {form}, not {quoted(self.text)}")
 
-class Source:
-    """A file being read."""
-
-    def __init__(self, path: str | os.PathLike[str]) -> None:
-        self.path = os.fspath(path)
-        self.notices: list[str] = []
-        with naming(path):
-            self.content = content_of(path)
-
-    def lines(self, end: str | None = None) -> Iterator[Line]:
-        """The lines with content, up to one that reads `end`. They come lazily, so a header is refused at once."""
-        with naming(self.path):  # old files have comments in other character sets, which do no harm
-            utf8 = as_utf8(self.content, errors="backslashreplace", remedy=", or give it the suffix of its compression")
-        for number, text in enumerate(map(tidy, lines_of(utf8)), 1):
-            if text == end:
-                return
-            if text and text[0] not in _COMMENT_MARKS:
-                yield Line(number, text, text.split())
-
-    def data(self, lines: Iterable[Line]) -> Iterator[Line]:
-        """The lines without `c` comments, and without a title above the first data."""
-        rest = (line for line in lines if not line.is_comment)
-        for line in rest:
-            if not line.text[0].isalpha() or line.kind in ("p", "e", "n", "w"):
-                yield line
-                break
-            self.notices.append(f"skipped line {line.number} as a title")
-        yield from rest
-
-    def error(self, line: int | None, message: str) -> InputError:
-        return InputError(f"{self.path}{f', line {line}' if line else ''}: {message}")
-
-    def whole(self, line: int, word: str, what: str, least: int = 0, most: int = MAX_COUNT) -> int:
+    def whole(self, word: str, what: str, least: int = 0, most: int = MAX_COUNT) -> int:
         try:
             if least <= (number := int(word)) <= most:
                 return number
         except ValueError:
             pass
         span = f"of at least {least}" if most == MAX_COUNT and len(word) < 18 else f"from {least} to {most}"
-        raise self.error(line, f"{what} must be a whole number {span}, not {quoted(word)}")
+        raise self.error(f"{what} must be a whole number {span}, not {quoted(word)}")
 
-    def cost(self, line: int, word: str) -> Weight:
-        try:
+    def cost(self, word: str) -> Weight:
+        with suppress(InputError):
             if (number := exact(word)) >= 0:
                 return plain(number)
-        except InputError:
-            pass
-        raise self.error(line, f"a cost must be a number of at least 0, not {quoted(word)}")
+        raise self.error(f"a cost must be a number of at least 0, not {quoted(word)}")
 
-    def add_cost(self, line: Line, item: str, items: int, costs: dict[int, Weight]) -> None:
+    def add_cost(self, item: str, items: int, costs: dict[int, Weight]) -> None:
         """Read a line such as `n 3 2.5`, which gives the third item a cost."""
-        if len(line.words) != 3:
-            raise self.error(line.number, f"expected `{line.kind} {item.upper()} COST`, not {quoted(line.text)}")
-        i = self.whole(line.number, line.words[1], f"the {item}", 1, items) - 1
-        cost = self.cost(line.number, line.words[2])
+        if len(self.words) != 3:
+            raise self.expected(f"`{self.kind} {item.upper()} COST`")
+        i, cost = self.whole(self.words[1], f"the {item}", 1, items) - 1, self.cost(self.words[2])
         if costs.setdefault(i, cost) != cost:
-            raise self.error(line.number, f"{item} {i + 1} has another cost already")
+            raise self.error(f"{item} {i + 1} has another cost already")
 
-    def promise(self, line: int, rows: int, columns: int) -> None:
+    def counts(self, form: str, *names: str) -> list[int]:
+        """The two numbers of a header `p NAME N M`, whose name is one of `names`."""
+        if len(self.words) != 4 or self.kind != "p" or self.words[1].lower() not in names:
+            raise self.expected(f"`{form}`")
+        return [self.whole(word, "a count in the header") for word in self.words[2:]]
+
+    def promise(self, rows: int, columns: int) -> None:
         """Refuse a header for which even the smallest sample is too large."""
-        try:
+        with naming(f"line {self.number}"):
             check_size(rows, max(columns, 1))
-        except InputError as error:
-            raise self.error(line, str(error)) from None
+
+
+def lines_of(file: File, end: str | None = None) -> Iterator[Line]:
+    """The lines with content, up to one that reads `end`. They come lazily, so a header is refused at once."""
+    for number, text in enumerate(takewhile(lambda text: text != end, map(tidy, file.lines())), 1):
+        if text.strip(",; \t") and text[0] not in "#%":
+            yield Line(number, text, text.split())
+
+
+def data_in(lines: Iterable[Line], notices: list[str]) -> Iterator[Line]:
+    """The lines without `c` comments, and without a title above the first data, which there must be."""
+    rest = (line for line in lines if line.text[0] not in "cC")
+    for line in rest:
+        if not line.text[0].isalpha() or line.kind in ("p", "e", "n", "w"):
+            return chain([line], rest)
+        notices.append(f"skipped line {line.number} as a title")
+    raise InputError("the file holds no problem: no line starts with `p` or with a number")
