@@ -23,22 +23,26 @@ _GLANCE = 32  # cells, which tell whether a column holds words, or repeats itsel
 _SWAPPED_MARKS = bytes.maketrans(b".,", b",.")
 
 
-def split_block(data: bytes | memoryview, width: int, separator: str = ",", quote: str = '"') -> list[pa.Array]:
-    """A row of another width raises `ArrowInvalid`."""
+def csv_columns(blocks: Sequence[Any], width: int, separator: str, quote: str, notation: Notation) -> list[Column]:
+    """Each block is whole rows, in UTF-8. A row of another width raises `ArrowInvalid`."""
     names = list(map(str, range(width)))
-    columns = pyarrow.csv.read_csv(
-        pa.BufferReader(pa.py_buffer(data)),
-        pyarrow.csv.ReadOptions(column_names=names, block_size=len(data) + 1, use_threads=False),
-        pyarrow.csv.ParseOptions(delimiter=separator, quote_char=quote),
-        pyarrow.csv.ConvertOptions(column_types=dict.fromkeys(names, pa.string()), check_utf8=False),
-    ).columns
-    return [cells.chunk(0) if cells else pa.nulls(0, pa.string()) for cells in columns]
+
+    def split(block: bytes | memoryview) -> list[pa.Array]:
+        columns = pyarrow.csv.read_csv(
+            pa.BufferReader(pa.py_buffer(block or b"\n")),
+            pyarrow.csv.ReadOptions(column_names=names, block_size=len(block) + 1, use_threads=False),
+            pyarrow.csv.ParseOptions(delimiter=separator, quote_char=quote),
+            pyarrow.csv.ConvertOptions(column_types=dict.fromkeys(names, pa.string()), check_utf8=False),
+        ).columns
+        return [cells.chunk(0) if cells else pa.nulls(0, pa.string()) for cells in columns]
+
+    if sum(map(len, blocks)) > LONG_BYTES:
+        return converted(blocks, split, notation)
+    return [TextColumn.of(cells.to_pylist(), notation) for cells in split(b"".join(blocks))]
 
 
 def converted(blocks: Sequence[Any], split: Callable[[Any], list[pa.Array]], notation: Notation) -> list[Column]:
-    """The columns that `split` finds in blocks of about equal size."""
-    if sum(map(len, blocks)) <= LONG_BYTES:
-        return [TextColumn.of(pa.concat_arrays(chunks).to_pylist(), notation) for chunks in zip(*map(split, blocks))]
+    """The columns that `split` finds in blocks of about equal size, with those of numerals as floats."""
     glance = [TextColumn.of(cells[:_GLANCE].to_pylist(), notation) for cells in split(blocks[0])]
     odd = {j: list[pa.Array]() for j, top in enumerate(glance) if all(map(notation.numeral, top.present.values()))}
     kept = {j: list[pa.Array]() for j, top in enumerate(glance) if j not in odd or 2 * len(top.texts) <= _GLANCE}
@@ -67,7 +71,7 @@ def converted(blocks: Sequence[Any], split: Callable[[Any], list[pa.Array]], not
         for done, (floats, texts) in enumerate(pool.map(convert, blocks)):
             start, end = end, end + floats.shape[1]
             if end > matrix.shape[1] or floats.itemsize > matrix.itemsize:  # joining the blocks would hold all twice
-                room = end + floats.shape[1] * (len(blocks) - done)
+                room = end + floats.shape[1] * (len(blocks) - done) * 9 // 8
                 filled, matrix = matrix[:, :start], np.empty((len(odd), room), np.result_type(matrix, floats))
                 matrix[:, :start] = filled
             matrix[:, start:end] = floats

@@ -3,14 +3,14 @@
 import unicodedata
 from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import dataclass, replace
-from functools import cache, cached_property
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 
 from ermsuite.core.errors import InputError
 from ermsuite.core.numbers import exact
-from ermsuite.instances.numerals import POINT, Notation, Value, are_in_range, are_short_decimals, quoted, value_of
+from ermsuite.instances.numerals import Notation, are_in_range, nearest_float, plain_form, quoted
 
 
 class BadCell(Exception):
@@ -60,15 +60,12 @@ class TextColumn:
 
     texts: list[str]
     codes: np.ndarray
-    notation: Notation = POINT
+    notation: Notation = Notation()
 
     @classmethod
-    def of(cls, cells: Collection[str], notation: Notation = POINT) -> "TextColumn":
+    def of(cls, cells: Collection[str], notation: Notation = Notation()) -> "TextColumn":
         index = {cell: code for code, cell in enumerate(dict.fromkeys(cells))}
         return cls(list(map(tidy, index)), np.fromiter(map(index.__getitem__, cells), np.int32, len(cells)), notation)
-
-    def __len__(self) -> int:
-        return len(self.codes)
 
     def take(self, rows: np.ndarray) -> "TextColumn":
         used, codes = np.unique(self.codes[rows], return_inverse=True)
@@ -105,26 +102,22 @@ class TextColumn:
 
     @cached_property
     def _of_each_text(self) -> Numbers:
-        texts, floats = list(self.present.values()), np.full(len(self.texts), np.nan)
-        if doubt := self.notation.doubt(texts):
-            raise self.fault(self.texts.index(doubt[0]), doubt[1])
-        if self.notation.mark == "." and are_short_decimals(texts):
-            floats[list(self.present)] = np.array(texts, dtype=float) + 0
-            return Numbers(compact(floats))
-        values = [Value(np.nan)] * len(floats)
+        floats, numerals, units, are_floats = [np.nan] * len(self.texts), [""] * len(self.texts), set(), True
         for code, text in self.present.items():
             try:
-                values[code] = value_of(text, self.notation)
+                numerals[code], unit = plain_form(text, self.notation)
+                floats[code], is_float = nearest_float(numerals[code])
             except InputError as error:
                 raise self.fault(code, str(error)) from None
-            if values[code].unit != values[next(iter(self.present))].unit:
-                raise self.fault(code, f"{quoted(text)} has another unit than {quoted(texts[0])}")
-        floats, unit = compact(np.array([x.nearest for x in values])), max((x.unit for x in values), default="")
+            are_floats &= is_float
+            units.add(unit)
+            if len(units) > 1:
+                raise self.fault(code, f"{quoted(text)} has another unit than {quoted(self.texts[min(self.present)])}")
+        if (doubtful := self.notation.doubt(numerals)) is not None:
+            raise self.fault(doubtful, self.notation.question(self.texts[doubtful], "ambiguous"))
         # Beside one numeral that no float prints as, all are taken as written. Else two of them could change places.
-        if all(x.long is None or x.printed for x in values):
-            return Numbers(floats, None, unit)
-        written = (x.long or (np.nan if np.isnan(x.nearest) else exact(x.nearest)) for x in values)
-        return Numbers(floats, cache(lambda: np.fromiter(written, object)), unit)
+        written = None if are_floats else lambda: np.array([exact(x) if x else np.nan for x in numerals], object)
+        return Numbers(compact(np.array(floats)), written, "".join(units))
 
 
 @dataclass(eq=False)
@@ -138,9 +131,6 @@ class FloatColumn:
 
     def __post_init__(self) -> None:
         self.gaps = self.values != self.values
-
-    def __len__(self) -> int:
-        return len(self.values)
 
     def take(self, rows: np.ndarray) -> "FloatColumn":
         return replace(self, values=self.values[rows], spelled=lambda: self.words.take(rows))

@@ -129,25 +129,27 @@ class Fitting(NamedTuple):
 
 def fit_encoder(raw: RawTable, name: str, categorical: bool, fitting: Fitting) -> Encoder:
     """The kind depends on the whole column, but categories and cut-offs only on rows of positive weight."""
-    column, declared = raw.columns[name], raw.declared.get(name)
+    column, listed = raw.columns[name], raw.categories.get(name)
     gaps = column.gaps
     encoder = Encoder(name, gaps=tuple(column.marks) if gaps.any() and not fitting.in_frame else ())
-    if gaps.all() and not declared:  # new rows may hold anything, and nothing can depend on it
-        return replace(encoder, kind="one-hot")
-    if not categorical and (declared is None or declared.numeric):
+    if gaps.all() and listed is None and name not in raw.numeric:
+        return replace(encoder, kind="one-hot")  # new rows may hold anything, and nothing can depend on it
+    if not categorical and listed is None:
         try:
             numbers = column.numbers()
         except BadCell as fault:
-            if declared or _is_mostly_numeric(column.words):
+            if name in raw.numeric or _is_mostly_numeric(column.words):
                 raise BadCell(fault.row, f"{fault.reason}; correct it, or {fitting.remedy(name)}") from None
         else:
             encoder = replace(encoder, unit=numbers.unit)
             if encoder.has_sign and _has_decimal_comma(column.words, numbers):
                 encoder = replace(encoder, decimal=",")
+            if not numbers.unit and _are_like_serial_dates(numbers.floats):
+                fitting.notes.append(f"Column {quoted(name)} is read as numbers, but may be a spreadsheet's dates.")
             return _for_conditions(encoder, numbers, gaps, fitting) if fitting.boolean else encoder
     words, rows = column.words, int(np.count_nonzero(~gaps))
-    if declared and declared.categories:
-        values = list(declared.categories)
+    if listed:
+        values = list(listed)
     elif not categorical and _like_identifiers(count := len(set(words.present.values())), rows):
         found = f"column {quoted(name)} holds {count:,} different texts in {rows:,} rows"
         raise InputError(f"{found}, like identifiers: {fitting.remedy(name)}")
@@ -156,7 +158,7 @@ def fit_encoder(raw: RawTable, name: str, categorical: bool, fitting: Fitting) -
     truths = [truth(value) for value in values[:3]]
     if not categorical and values and None not in truths and len(set(truths)) == len(values):
         return replace(encoder, kind="flag", values=tuple(values))
-    if fitting.weights is not None and not (declared and declared.categories):
+    if fitting.weights is not None and not listed:
         counted = (fitting.weights > 0) & ~gaps
         values = [values[j] for j in np.unique(words.mapped(matches(words.texts, values), int)[counted])]
     return replace(encoder, kind="one-hot", values=tuple(values))
@@ -165,6 +167,11 @@ def fit_encoder(raw: RawTable, name: str, categorical: bool, fitting: Fitting) -
 def _is_mostly_numeric(words: TextColumn) -> bool:
     numeric, counts = list(map(looks_numeric, words.present.values())), np.bincount(words.codes)[list(words.present)]
     return bool(max(np.mean(numeric), np.average(numeric, weights=counts)) >= 0.5)
+
+
+def _are_like_serial_dates(floats: np.ndarray) -> bool:
+    """Without their format, dates are days since 1900. These are the years 1990 to 2039."""
+    return len(floats) >= 5 and not any(((part < 32_874) | (part > 51_135)).any() for part in (floats[:8], floats))
 
 
 def _has_decimal_comma(words: TextColumn, numbers: Numbers) -> bool:

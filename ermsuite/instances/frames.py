@@ -7,16 +7,14 @@ import numpy as np
 
 from ermsuite.instances.columns import Column, FloatColumn, TextColumn, float_column
 from ermsuite.instances.numerals import DURATION, Notation
-from ermsuite.instances.raw import Declared, RawTable
+from ermsuite.instances.raw import RawTable
 
 
 def raw_table(X: Any, names: Sequence[str]) -> RawTable:
     """X is a pandas frame or a matrix. Only None, NaN and empty text are missing: "NA" is a word."""
-    if not hasattr(X, "iloc"):
-        return RawTable({name: _column(X[:, j]) for j, name in enumerate(names)})
-    series = {name: X.iloc[:, j] for j, name in enumerate(names)}
-    declared = {name: Declared(False) for name, each in series.items() if each.dtype == "category"}
-    return RawTable({name: _column(each.to_numpy()) for name, each in series.items()}, declared=declared)
+    series = {name: X.iloc[:, j] if hasattr(X, "iloc") else X[:, j] for j, name in enumerate(names)}
+    categories = {name: () for name, each in series.items() if each.dtype.name == "category"}
+    return RawTable({name: _column(np.asarray(each)) for name, each in series.items()}, categories=categories)
 
 
 def _column(values: np.ndarray) -> Column:

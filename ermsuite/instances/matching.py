@@ -82,11 +82,7 @@ def _matched(
     sources = _sources(raw, encoding, labels, notes)
     zeros = sparse_column(len(raw), {}, options.notation)
     check_size(len(raw), len(sources))
-    renamed = replace(
-        raw,
-        columns={name: raw.columns.get(found, zeros) for name, found in sources.items()},
-        declared={name: raw.declared[found] for name, found in sources.items() if found in raw.declared},
-    )
+    renamed = replace(raw, columns={name: raw.columns.get(found, zeros) for name, found in sources.items()})
     kept = complete_rows(renamed, list(sources), drop_missing, notes, encoding.inputs if missing_stays else ())
     if encoding.label is None:
         encoding = replace(encoding, encoders=tuple(_allowing_words(each, kept) for each in encoding.encoders))

@@ -6,10 +6,9 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 from decimal import Decimal
-from fractions import Fraction
 from functools import cached_property
 from itertools import islice
-from typing import Any, NamedTuple
+from typing import Any
 
 from ermsuite.core.errors import InputError
 from ermsuite.core.numbers import LARGEST, MAX_DIGITS, SMALLEST, exact
@@ -22,8 +21,9 @@ NUMERAL = re.compile(r"[-+]?(?:\d+(?:\.\d*)?|\.\d+)(?:[eE][-+]?\d+)?", re.ASCII)
 
 _LEAST, _GREATEST = float(SMALLEST), float(LARGEST)
 _NUMERALS_TO_JUDGE = 200
-_MAYBE_THOUSANDS = re.compile(r"[-+]?[1-9]\d{0,2}[.,]\d{3}")
-_TYPESET = str.maketrans("\u2212\u2013\xa0\u202f\u2009\u2019", "--   '")
+_MAYBE_THOUSANDS, _SHORT = re.compile(r"[-+]?[1-9]\d{0,2}[.,]\d{3}"), re.compile(r"[-+]?[1-9]\d\d?")
+_FULL_WIDTH = {0xFEE0 + code: code for code in b"0123456789+-.,%"}
+_TYPESET = str.maketrans("\u2212\u2013\xa0\u202f\u2009\u2019", "--   '") | _FULL_WIDTH
 _SWAPPED_MARKS = str.maketrans(".,", ",.")
 _GROUPED = re.compile(r"[-+]?[1-9]\d{0,2}([, '])\d{3}(?:\1\d{3})*(\.\d*)?", re.ASCII)
 _DECIMAL = r"[-+]?(?:\d*|\d{{1,3}}(?:[{1} ']\d{{3}})+)[{0}]\d+(?:[eE][-+]?\d+)?"  # with a mark, and the other
@@ -41,7 +41,7 @@ _DATE_LIKE = re.compile(
     re.ASCII | re.IGNORECASE,
 )
 _NUMBER_LIKE = re.compile(
-    rf"[-+]?(?:{_CURRENCY} ?)?(?:{_AMOUNT}(?:/[0-9]+)?(?: ?(?:{_SYMBOL}))?|(?i:inf|infinity))"
+    rf"[-+]?(?:{_CURRENCY} ?)?(?:{_AMOUNT}(?:/[0-9]+|-)?(?: ?(?:{_SYMBOL}))?|(?i:inf|infinity))"
     rf"|{_CURRENCY}?\({_CURRENCY}?{_AMOUNT}%?\)"
 )
 
@@ -69,33 +69,23 @@ class Notation:
 
     def shown_by(self, cells: Iterable[str], separator: str, width: int) -> "Notation":
         """With the decimal mark that the cells show. 1,234 and 1.234 show none, but semicolons go with commas."""
-        marked = (_bare(cell) for cell in cells if "," in cell or "." in cell)
-        numerals = list(islice(filter(looks_numeric, marked), _NUMERALS_TO_JUDGE))
+        marked = (_MEASURE.fullmatch(cell.translate(_TYPESET)) for cell in cells if "," in cell or "." in cell)
+        numerals = [measure[3] for measure in islice(filter(None, marked), _NUMERALS_TO_JUDGE)]
         clear = [numeral for numeral in numerals if not _MAYBE_THOUSANDS.fullmatch(numeral)]
         points, commas = (sum(bool(re.fullmatch(_DECIMAL.format(*marks), x)) for x in clear) for marks in (".,", ",."))
         is_comma = commas > points if clear else separator == ";" and numerals and (width > 1 or "," in numerals[0])
         shown = replace(self, mark="," if is_comma else ".", presumed=bool(separator) and not points + commas)
         return self if self.given else shown
 
-    def doubt(self, texts: list[str]) -> tuple[str, str] | None:
-        """Beside 950, the numeral 1.200 is as likely to be 1200 as 1.2. This is that numeral, and what to say."""
-        marked = [text for text in texts if self.mark in text] if self.presumed else []
-        if not marked or not all(_MAYBE_THOUSANDS.fullmatch(_bare(text)) for text in marked):
-            return None
-        has_whole = any(re.fullmatch(r"[-+]?\d{2,3}", _bare(text)) for text in texts)
-        return (marked[0], _ask_for_the_mark(marked[0])) if has_whole else None
+    def doubt(self, numerals: list[str]) -> int | None:
+        """Where the first 1.200 is, if a column has no other decimals and a 950 beside it, so that it may be 1200."""
+        marked = [numeral for numeral in numerals if "." in numeral] if self.presumed else []
+        is_doubtful = marked and all(map(_MAYBE_THOUSANDS.fullmatch, marked)) and any(map(_SHORT.fullmatch, numerals))
+        return numerals.index(marked[0]) if is_doubtful else None
 
-
-POINT = Notation()
-
-
-class Value(NamedTuple):
-    """`long` is the number as written, if the nearest float stands for another. It may be that float, `printed`."""
-
-    nearest: float
-    long: Fraction | None = None
-    printed: bool = False
-    unit: str = ""
+    def question(self, text: str, fault: str) -> str:
+        options = " or ".join(spelled("decimal", mark) for mark in ".,")
+        return f"{quoted(text)} is {fault}; marks also separate thousands, so pass {options}"
 
 
 def quoted(text: str) -> str:
@@ -107,20 +97,8 @@ def looks_numeric(text: str) -> bool:
     return bool(_NUMBER_LIKE.fullmatch(text.translate(_TYPESET)) or _DATE_LIKE.fullmatch(text))
 
 
-def are_short_decimals(texts: list[str]) -> bool:
-    """Whether `float` says all that there is to say of each."""
-    are_short = max(map(len, texts), default=0) <= SAFE_DIGITS
-    return are_short and "e" not in "".join(texts).lower() and all(map(NUMERAL.fullmatch, texts))
-
-
 def are_in_range(floats: Any) -> Any:
     return (abs(floats) > _LEAST) & (abs(floats) < _GREATEST)
-
-
-def _bare(text: str) -> str:
-    """A cell without the unit around its number."""
-    measure = _MEASURE.fullmatch(text.translate(_TYPESET))
-    return measure[1] + measure[3] if measure else text
 
 
 def prints_a_float(text: str) -> bool:
@@ -131,36 +109,32 @@ def prints_a_float(text: str) -> bool:
     return digits >= PRINTED_DIGITS and Decimal(f"{x:.{digits - 1}e}") == Decimal(text) != Decimal(repr(x))
 
 
-def value_of(text: str, notation: Notation) -> Value:
+def plain_form(text: str, notation: Notation) -> tuple[str, str]:
+    """A cell as a numeral or a ratio that `exact` reads, and its unit."""
     if plain := notation.numeral(text):
-        return _number(plain[0])
+        return plain[0], ""
     if _DATE_LIKE.fullmatch(text) and not _GROUPED.fullmatch(text.translate(_SWAPPED_MARKS)):
-        return Value(_days(text), unit=DATE)
+        return repr(_days(text)), DATE
     if measure := _MEASURE.fullmatch(text.translate(_TYPESET)):
         sign, before, amount, after = measure.groups("")
         numeral = sign + (amount if notation.mark == "." else amount.translate(_SWAPPED_MARKS))
         if (groups := _GROUPED.fullmatch(numeral)) and (notation.given or groups[2] or groups[1] != ","):
             numeral = numeral.replace(groups[1], "")
         if NUMERAL.fullmatch(numeral):
-            return _number(numeral)._replace(unit=(before + after).strip())
-        raise InputError(_ask_for_the_mark(text, f"not a number with {notation.mark!r} as its decimal mark"))
-    if _RATIO.fullmatch(text) and str(number := exact(text)) == text and are_in_range(number):
-        return Value(float(number), None if exact(float(number)) == number else number)  # 120/80 is no fraction
+            return numeral, (before + after).strip()
+        raise InputError(notation.question(text, f"not a number with {notation.mark!r} as its decimal mark"))
+    if _RATIO.fullmatch(text) and str(number := exact(text)) == text and are_in_range(number):  # not 120/80
+        return text, ""
     what = "a finite number" if text.lstrip("+-").casefold() in ("inf", "infinity", "nan") else "a number"
     raise InputError(f"{quoted(text)} is not {what} (if it marks a missing one, pass {spelled('missing', text[:40])})")
 
 
-def _ask_for_the_mark(text: str, fault: str = "ambiguous") -> str:
-    options = " or ".join(spelled("decimal", mark) for mark in ".,")
-    return f"{quoted(text)} is {fault}; marks also separate thousands, so pass {options}"
-
-
-def _number(numeral: str) -> Value:
-    nearest = float(numeral)
-    if are_in_range(nearest) and (len(numeral) <= SAFE_DIGITS or numeral == repr(nearest)):
-        return Value(nearest)
-    number = exact(numeral)
-    return Value(nearest + 0) if number == exact(nearest) else Value(nearest, number, prints_a_float(numeral))
+def nearest_float(numeral: str) -> tuple[float, bool]:
+    """And whether it stands for that float."""
+    if "/" not in numeral and are_in_range(x := float(numeral)) and (len(numeral) <= SAFE_DIGITS or numeral == repr(x)):
+        return x, True
+    x = float(number := exact(numeral))
+    return x, number == exact(x) or prints_a_float(numeral)
 
 
 def _days(text: str) -> float:

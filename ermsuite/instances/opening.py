@@ -20,20 +20,20 @@ from typing import IO, Any
 import webencodings
 
 from ermsuite.core.errors import InputError
+from ermsuite.core.options import spelled
 
 MAX_BYTES, MAX_UNPACKED_BYTES = 4_000_000_000, 1_000_000_000
-_WORTH_MAPPING, _PIECE = 2**24, 2**16
+_WORTH_MAPPING, _PIECE = 2**24, 2**16  # bytes: mapping spares a long file its copy, and a piece stays in the cache
 _LINE = re.compile(rb"[^\r\n]*+(?:\r\n?|\n)|[^\r\n]+")
 
 
 @dataclass
 class File:
-    """As text, it is in `charset`, or in the one that its BOM names. If it is not, the message ends in `remedy`."""
+    """As text, it is in `charset`, or in the one that its BOM names."""
 
     data: bytes | mmap.mmap
     charset: str = "UTF-8"
     errors: str = "strict"
-    remedy: str = ""
 
     @cached_property
     def utf8(self) -> bytes | mmap.mmap:
@@ -50,12 +50,15 @@ class File:
                     raise UnicodeError
                 yield line[0].decode(errors=self.errors).removeprefix("\ufeff")
         except UnicodeError:
-            raise InputError(f"the file is not {self.charset} text: save it as UTF-8{self.remedy}") from None
+            raise InputError(
+                f"the file is not {self.charset} text: save it as UTF-8, give it the suffix of its format or "
+                f"compression, or name a table's character set, as in {spelled('charset', 'cp1252')}"
+            ) from None
 
     def blocks(self, first: int, lines: int) -> Iterator[memoryview]:
         """From the line numbered `first` on, as UTF-8, about so many lines at a time."""
-        start, end = next(islice(_LINE.finditer(self.utf8), first - 1, None)).span()
-        size = lines * (end - start)
+        some = list(islice(_LINE.finditer(self.utf8), first - 1, first + 20))
+        start, size = some[0].start(), lines * sorted(len(line[0]) for line in some)[len(some) // 2]
         while start < len(self.utf8):
             end = rest.end() if (rest := _LINE.match(self.utf8, start + size)) else len(self.utf8)
             yield memoryview(self.utf8)[start:end]
@@ -104,5 +107,3 @@ def naming(source: str | os.PathLike[str]) -> Iterator[None]:
         yield
     except InputError as error:
         raise InputError(f"{source}: {error}") from None
-    except MemoryError:
-        raise InputError(f"{source}: it does not fit in memory") from None

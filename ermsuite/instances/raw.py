@@ -2,18 +2,17 @@
 
 import re
 from collections import Counter
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import NamedTuple
 
 import numpy as np
 
 from ermsuite.core.errors import InputError
 from ermsuite.core.options import spelled
 from ermsuite.instances.columns import BadCell, Column, TextColumn, tidy
-from ermsuite.instances.numerals import POINT, Notation, quoted
+from ermsuite.instances.numerals import Notation, quoted
 
 MAX_ROWS, MAX_COLUMNS, MAX_CELLS = 50_000_000, 100_000, 200_000_000
 MAX_SPARSE_CELLS = 25_000_000
@@ -25,15 +24,11 @@ _IDENTIFIER = re.compile(r"id|index|level_0|row([ _]?(id|no|number))?", re.IGNOR
 
 def check_size(rows: int, columns: int, file_bytes: int = MAX_CELLS) -> None:
     """Solvers hold every zero, so a sparse file of few `file_bytes` must not stand for a table that takes gigabytes."""
-    sizes = (rows, MAX_ROWS, "rows"), (columns, MAX_COLUMNS, "columns"), (rows * columns, MAX_CELLS, "cells")
-    for count, limit, what in sizes:
+    cells, sparse = rows * columns, "cells, zeros included, which so sparse a file cannot have"
+    sizes = [(rows, MAX_ROWS, "rows"), (columns, MAX_COLUMNS, "columns"), (cells, MAX_CELLS, "cells")]
+    for count, limit, what in [*sizes, (cells, max(MAX_SPARSE_CELLS, file_bytes), sparse)]:
         if count > limit:
-            raise InputError(f"the table would have {count:,} {what} or more, and the limit is {limit:,}")
-    if rows * columns > max(MAX_SPARSE_CELLS, file_bytes):
-        raise InputError(
-            f"with its zeros the table would have {rows * columns:,} cells or more, and the limit for so sparse a "
-            f"file is {MAX_SPARSE_CELLS:,}: keep fewer rows or columns"
-        )
+            raise InputError(f"the table would have at least {count:,} {what}: the limit is {limit:,}")
 
 
 def listing(texts: Sequence[str], most: int = 8) -> str:
@@ -71,22 +66,15 @@ class ReadOptions:
 
     @property
     def notation(self) -> Notation:
-        marks = frozenset({"", *(tidy(mark).casefold() for mark in self.missing)}) if self.missing else POINT.missing
+        marks = frozenset({"", *(tidy(mark).casefold() for mark in self.missing)}) if self.missing else Notation.missing
         return Notation(marks, self.decimal or ".", given=bool(self.decimal))
-
-
-class Declared(NamedTuple):
-    """The type that a format gives a column. `categories` may be empty for text."""
-
-    numeric: bool
-    categories: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)
 class RawTable:
     """Without a header, `named` is false and the names are 1-based positions. In a `sparse` one, absent means zero.
 
-    `row_names` are the columns that the format marks as row labels.
+    A format may declare columns as `row_names`, as `numeric`, or as text, whose `categories` it may list.
     `origin` holds each row's position in the file once some are left out, and `line_of` maps that to its line.
     """
 
@@ -94,13 +82,14 @@ class RawTable:
     named: bool = True
     sparse: bool = False
     row_names: Sequence[str] = ()
-    declared: Mapping[str, Declared] = field(default_factory=dict)
+    numeric: Collection[str] = ()
+    categories: Mapping[str, Sequence[str]] = field(default_factory=dict)
     notes: Sequence[str] = ()
     line_of: Callable[[int], int] | None = None
     origin: np.ndarray | None = None
 
     def __len__(self) -> int:
-        return len(next(iter(self.columns.values()), ()))
+        return next((len(column.gaps) for column in self.columns.values()), 0)
 
     @property
     def positions(self) -> np.ndarray:
@@ -156,7 +145,7 @@ def may_label_rows(name: str) -> bool:
 
 def tell_rows_apart(words: TextColumn) -> bool:
     """Whether each row has a text of its own, and none is a decimal."""
-    return len(words.texts) == len(words) and not any("." in text or "," in text for text in words.texts)
+    return len(words.texts) == len(words.codes) and not any("." in text or "," in text for text in words.texts)
 
 
 def distinct_names(header: Sequence[str]) -> list[str]:

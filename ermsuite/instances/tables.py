@@ -141,14 +141,13 @@ def _whereabouts(raw: RawTable, names: Sequence[str]) -> str:
 
 def labelled(raw: RawTable, y: np.ndarray, negative: Any, positive: Any, weight: str | None) -> Sample:
     """A sample with labels and weights, and no features yet."""
-    weights = None
+    numbers = None
     if weight is not None:
         with raw.column(weight) as column:
-            numbers = column.numbers()
-            if (numbers.floats < 0).any():
+            if ((numbers := column.numbers()).floats < 0).any():
                 raise BadCell(int(np.argmax(numbers.floats < 0)), "the weight is negative")
-        weights = numbers.comparable()
-    return Sample(Table(np.empty((len(raw), 0)), ()), y, weights).replace(negative=negative, positive=positive)
+    sample = Sample(Table(np.empty((len(raw), 0)), ()), y, numbers and numbers.comparable())
+    return sample.replace(negative=negative, positive=positive)
 
 
 def _columns(raw: RawTable, given: Sequence[ColumnName], option: str) -> list[str]:
@@ -178,7 +177,9 @@ def _roles(
         raise InputError(f"a table needs a label column and at least one other{hint}")
     if label is None:
         label = inputs.pop()
-        if other := next((name for name in inputs if name.casefold() in LABEL_NAMES), None):
+        for other in (name for name in inputs if name.casefold() in LABEL_NAMES):
+            if label.casefold() not in LABEL_NAMES and len(raw.columns[other].words.present) == 2:
+                raise InputError(f"the label may be {quoted(other)} or the last column: pass {spelled('label')}")
             notes.append(f"The label is the last column, {quoted(label)}; {spelled('label', other)} takes that one.")
     return label, weight, inputs
 
@@ -195,11 +196,11 @@ def _labels(
         for code, text in enumerate(words.texts):
             if text.lstrip("+-").casefold() in ("inf", "infinity"):
                 raise words.fault(code, "the label is not finite")
-    is_meant = is_chosen or positive is not None or name.casefold() in LABEL_NAMES or name in raw.declared
+    is_meant = is_chosen or positive is not None or name.casefold() in LABEL_NAMES or name in raw.categories
     if len(words.texts) == 1 < len(raw) and truth(values[0]) is None and not is_meant:  # more likely a remark
         raise InputError(f"the last column, {quoted(name)}, has one value throughout: {remedy}")
-    if len(values) == 1 and name in raw.declared and len(raw.declared[name].categories) == 2:
-        values = list(raw.declared[name].categories)
+    if len(values) == 1 and len(raw.categories.get(name, ())) == 2:
+        values = list(raw.categories[name])
     try:
         is_positive, negative, positive = split_labels(np.array(values, dtype=object), positive)
     except InputError as error:

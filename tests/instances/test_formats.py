@@ -112,12 +112,12 @@ def test_parquet(tmp_path):
 @pytest.mark.parametrize(
     ("text", "message"),
     [
-        ("1 1000000000000:1\n0 1:1\n", "line 1.*limit of 100,000 columns"),
+        ("1 1000000000000:1\n0 1:1\n", "line 1: an index must be a whole number from 0 to 99999"),
         ("1 99999:1\n" * 3000, "cells.*limit"),
         ("1 1:1 1:2\n", "index 1 twice"),
         ("1 1:1\n0 1:x\n", "row 2, column '1'.*not a number"),
         (".i 64\n.o 1\n" + "-" * 64 + " 1\n", r"2\^64 rows"),
-        (".i 64\n.o 1\n.type fr\n" + "-" * 64 + " 1\n", "free inputs"),
+        (".i 64\n.o 1\n.type fr\n" + "-" * 64 + " 1\n", "rows: the limit is"),
         (".i 99999999999\n.o 1\n", "limit"),
         (".i 2\n.o 2\n11 10\n", "only one is supported"),
         (".i 2\n.o 1\n1x 1\n", "line 3"),

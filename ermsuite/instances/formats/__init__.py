@@ -7,7 +7,6 @@ from itertools import islice
 from pathlib import Path
 
 from ermsuite.core.errors import InputError
-from ermsuite.core.options import spelled
 from ermsuite.instances.builtin import BUILTIN, builtin_text
 from ermsuite.instances.numerals import NUMERAL
 from ermsuite.instances.opening import File, content_of, suffix_of
@@ -41,8 +40,7 @@ def read_table(source: str | os.PathLike[str], options: ReadOptions) -> RawTable
     if str(source) in BUILTIN and not os.path.isfile(source):
         file, options = File(builtin_text(str(source))), ReadOptions(missing=options.missing)
     elif os.path.exists(source):
-        remedy = f", name its character set, as in {spelled('charset', 'cp1252')}, or give it the suffix of its format"
-        file = File(content_of(Path(source)), options.charset or "UTF-8", remedy=f"{remedy} or compression")
+        file = File(content_of(Path(source)), options.charset or "UTF-8")
     else:
         raise InputError(f"no such file, and no built-in data set of that name ({', '.join(BUILTIN)})")
     name = _BY_SUFFIX.get(suffix_of(Path(source))) or _BY_MAGIC.get(file.data[:4]) or _by_start(file)

@@ -5,12 +5,12 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from ermsuite.core.errors import InputError
-from ermsuite.instances.columns import TextColumn, tidy
+from ermsuite.instances.columns import tidy
 from ermsuite.instances.formats.layout import fitted, ragged
 from ermsuite.instances.formats.rows import columns_of
 from ermsuite.instances.numerals import Notation, quoted
 from ermsuite.instances.opening import File
-from ermsuite.instances.raw import WEIGHT_NAME, Declared, RawTable, ReadOptions, check_size, distinct_names
+from ermsuite.instances.raw import WEIGHT_NAME, RawTable, ReadOptions, check_size, distinct_names
 
 _QUOTED = r"""'(?:[^'\\]|\\.)*+'|"(?:[^"\\]|\\.)*+\""""
 _ATTRIBUTE = re.compile(rf"@attribute\s+({_QUOTED}|[^\s{{]++)\s*(.+)", re.IGNORECASE)
@@ -24,18 +24,16 @@ def read(file: File, options: ReadOptions) -> RawTable:
     texts = ((_COMMENT.sub(r"\1", text) if "%" in text else text).strip() for text in file.lines())
     lines = ((line, text) for line, text in enumerate(texts, 1) if text)
     declared, outputs = _header(lines)
-    body = {line: (text[-1] == "}" and _WEIGHTED_ROW.fullmatch(text)) or ("", text, "1") for line, text in lines}
-    check_size(len(body), len(declared), len(file.data))
-    zeros, notation = [(*each.categories, "0")[0] for each in declared.values()], Notation(options.notation.missing)
-    columns = dict(zip(declared, columns_of((_row(line, body[line][1], zeros) for line in body), len(zeros), notation)))
-    columns = {name: columns[name] for name in sorted(columns, key=outputs.__contains__)}
-    if set(weights := [row[2] for row in body.values()]) - {"1"}:
-        if WEIGHT_NAME in columns:
-            raise InputError(f"both the rows' braces and the attribute {WEIGHT_NAME} hold weights: remove one")
-        columns[WEIGHT_NAME] = TextColumn.of(weights)
-    raw = RawTable(columns, declared=declared, line_of=list(body).__getitem__)
-    for name in declared:
-        if allowed := {text.casefold() for text in declared[name].categories}:
+    check_size(len(body := list(lines)), len(declared), len(file.data))
+    zeros, notation = [each[0] if each else "0" for each in declared.values()], Notation(options.notation.missing)
+    *attributes, weights = columns_of((_row(line, text, zeros) for line, text in body), len(zeros) + 1, notation)
+    columns = dict(sorted(zip(declared, attributes), key=lambda named: named[0] in outputs))
+    if set(weights.words.texts) - {"1"} and columns.setdefault(WEIGHT_NAME, weights) is not weights:
+        raise InputError(f"both the rows' braces and the attribute {WEIGHT_NAME} hold weights: remove one")
+    listed = {name: each for name, each in declared.items() if each is not None}
+    raw = RawTable(columns, numeric=declared.keys() - listed, categories=listed, line_of=lambda row: body[row][0])
+    for name in listed:
+        if allowed := set(map(str.casefold, listed[name])):
             columns[name] = words = replace(columns[name].words, notation=Notation(notation.missing - allowed))
             with raw.column(name):
                 for code, text in words.present.items():
@@ -44,7 +42,7 @@ def read(file: File, options: ReadOptions) -> RawTable:
     return raw
 
 
-def _header(lines: Iterator[tuple[int, str]]) -> tuple[dict[str, Declared], list[str]]:
+def _header(lines: Iterator[tuple[int, str]]) -> tuple[dict[str, list[str] | None], list[str]]:
     """The attributes, and the label if the file names it as KEEL does."""
     names, types, outputs = [], [], list[str]()
     for line, text in lines:
@@ -61,27 +59,30 @@ def _header(lines: Iterator[tuple[int, str]]) -> tuple[dict[str, Declared], list
     raise InputError("the ARFF file has no @data line")
 
 
-def _type(line: int, text: str) -> Declared:
+def _type(line: int, text: str) -> list[str] | None:
+    """The categories, which a string leaves open. None stands for numbers and dates."""
     if text[0] + text[-1] == "{}":
-        return Declared(False, tuple(dict.fromkeys(map(_unquoted, filter(str.strip, _fields(line, text[1:-1]))))))
+        return list(dict.fromkeys(map(_unquoted, filter(str.strip, _fields(line, text[1:-1])))))
     if not (kind := re.match(r"(numeric|real|integer|date|string)\b", text.lower())):
         raise InputError(f"line {line}: the type {quoted(text)} is not numeric, string, date or a {{list}}")
-    return Declared(kind[0] != "string")
+    return [] if kind[0] == "string" else None
 
 
 def _row(line: int, text: str, zeros: Sequence[str]) -> Sequence[str]:
+    """Its cells, and then its weight."""
+    text, weight = found.groups() if text[-1] == "}" and (found := _WEIGHTED_ROW.fullmatch(text)) else (text, "1")
     if text[0] + text[-1] != "{}":
         has_commas = len(zeros) == 1 or "," in re.sub(_QUOTED, "", text)
         fields = _fields(line, text) if has_commas else re.findall(rf"{_QUOTED}|\S+", text)
         cells = ["?" if field.strip() == "<null>" else _unquoted(field) for field in fields]
-        return fitted(cells, len(zeros), len(zeros)) or ragged(line, cells, len(zeros))
+        return [*(fitted(cells, len(zeros), len(zeros)) or ragged(line, cells, len(zeros))), weight]
     cells = list(zeros)
     for entry in filter(str.strip, _fields(line, text[1:-1])):
         index, *value = entry.split(maxsplit=1)
         if not (value and index.isdecimal() and len(index) < 10 and int(index) < len(cells)):
             raise InputError(f"line {line}: {quoted(entry)} is not an index below {len(cells)} and a value")
         cells[int(index)] = _unquoted(value[0])
-    return cells
+    return [*cells, weight]
 
 
 def _fields(line: int, text: str) -> list[str]:

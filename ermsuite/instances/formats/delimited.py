@@ -4,6 +4,7 @@ import csv
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
+from functools import partial
 from itertools import dropwhile, islice, starmap
 from typing import Any
 
@@ -26,10 +27,8 @@ _QUOTED_CELL = r"(?<![^,;|\s]){0}(?:[^{0}]|{0}{0}){{0,2000}}{0}(?![^,;|\s])"
 def read(file: File, options: ReadOptions) -> RawTable:
     if hint := _EXCEL_HINT.fullmatch(next(file.lines(), "")):
         options = replace(options, separator=options.separator or hint[1], skip_rows=max(options.skip_rows, 1))
-    dialect = _dialect(islice(file.lines(), skip := options.skip_rows, None), options.separator)
-    return table_of_rows(
-        lambda: rows_of(islice(enumerate(file.lines(), 1), skip, None), dialect), options, dialect, file
-    )
+    dialect = _dialect(islice(file.lines(), options.skip_rows, None), options.separator)
+    return table_of_rows(partial(_rows, file, options.skip_rows, dialect), options, dialect, file)
 
 
 def _dialect(text: Iterable[str], given: str | None) -> Dialect:
@@ -67,8 +66,8 @@ def _score(lines: Sequence[str], separator: str) -> tuple[int, int]:
     return sum(all(looks_numeric(cell) and cell[-1] != "," for cell in cells) for cells in marked), len(even)
 
 
-def rows_of(lines: Iterable[tuple[int, str]], dialect: Dialect) -> Iterator[Row]:
-    """Numbered lines as rows. A stray quotation mark would swallow rows, so over several lines the rules are strict."""
+def _rows(file: File, skip: int, dialect: Dialect) -> Iterator[Row]:
+    """A stray quotation mark would swallow rows, so over several lines the rules are strict."""
     form: Any = {"delimiter": dialect.separator, "quotechar": dialect.quote, "skipinitialspace": True}
     pending: dict[int, str] = {}  # the lines of the row being read
 
@@ -77,7 +76,7 @@ def rows_of(lines: Iterable[tuple[int, str]], dialect: Dialect) -> Iterator[Row]
         return pending[number]
 
     try:
-        for cells in csv.reader(starmap(noted, lines), **form):
+        for cells in csv.reader(starmap(noted, islice(enumerate(file.lines(), 1), skip, None)), **form):
             if len(pending) > 1:
                 list(csv.reader(pending.values(), strict=True, **form))
             yield min(pending), cells

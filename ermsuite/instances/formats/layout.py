@@ -30,16 +30,6 @@ class Dialect(NamedTuple):
     has_quotes: bool = False
 
 
-class Layout(NamedTuple):
-    """The data starts at `head[start]`. A row has `width` cells, of which all past `used` may be left off."""
-
-    start: int
-    header: list[str] | None
-    width: int
-    used: int
-    notes: list[str]
-
-
 def extent(cells: Sequence[str]) -> int:
     """How many cells there are up to the last that holds something."""
     return next((j + 1 for j in reversed(range(len(cells))) if cells[j].strip()), 0)
@@ -64,85 +54,89 @@ def ragged(line: int, cells: Sequence[str], width: int, remedy: str = "") -> NoR
     raise InputError(f"{found} (it starts {quoted(cells[0].strip())}){remedy}")
 
 
-def layout_of(head: Sequence[Row], options: ReadOptions, dialect: Dialect) -> Layout:
-    """`head` is the first rows that are not empty, with stripped cells."""
-    check_size(1, width := usual_width([cells for _, cells in head]))
-    later = [cells for _, cells in head[len(head) // 2 :] if len(cells) == width]
-    used, filled = max(map(extent, later)), sum(map(any, zip(*later)))
-    even = [fitted(cells, width, used) for _, cells in head]
-    comments = next((i for i, (_, cells) in enumerate(head) if not _COMMENT.match(cells[0])), 0)
-    full = (i for i in range(comments, len(head)) if 2 * sum(map(bool, even[i])) > filled)
-    start = next(full, even.index(next(filter(None, even))))
-    rows, notes = list(filter(None, even[start:])), list[str]()
-    has_header = _has_header(head[start][0], rows, options, notes) if options.header is None else options.header
-    while not has_header and start and even[start - 1] and not _is_caption(even[start - 1], rows):
-        start -= 1  # a row of data with many gaps
-    header, titles = rows[0] if has_header else None, head[:start]
-    may_be_above = titles and (options.header or (options.header is None and not has_header))
-    if may_be_above and (above := _header_above(*titles[-1], rows, used, dialect, bool(options.header))):
-        header, titles = fitted(above, width, used), titles[:-1]
-    skipped = [(line, cells) for (line, cells), fits in zip(titles, even) if fits or not _COMMENT.match(cells[0])]
-    for line, cells in skipped:
-        if not (header or _COMMENT.match(cells[0]) or _is_title(list(filter(None, cells)), used, dialect)):
-            ragged(line, cells, width, f"; if it is a title, pass {spelled('skip_rows', line)}")
-    notes[:0] = [f"Skipped the title above the table, up to line {line}." for line, _ in skipped[-1:]]
-    return Layout(len(titles) + bool(header), header, width, used, notes)
+class Layout:
+    """Of a table with this `head`: its first rows that are not empty, with stripped cells.
 
+    The data starts at `head[start]`. A row has `width` cells, of which all past `used` may be left off.
+    """
 
-def _is_caption(cells: list[str], rows: Sequence[list[str]]) -> bool:
-    """Whether a row as wide as the table is a comment or a lone piece of new text, and so no row of data."""
-    is_lone_text = sum(map(bool, cells)) == 1 and not looks_numeric("".join(cells))
-    return bool(_COMMENT.match(cells[0]) or (is_lone_text and _is_header([cells, *rows])))
+    def __init__(self, head: Sequence[Row], options: ReadOptions, dialect: Dialect) -> None:
+        self.options, self.dialect, self.notes = options, dialect, list[str]()
+        self.width = usual_width([cells for _, cells in head])
+        check_size(1, self.width)
+        later = [cells for _, cells in head[len(head) // 2 :] if len(cells) == self.width]
+        self.used, filled = max(map(extent, later)), sum(map(any, zip(*later)))
+        even = [fitted(cells, self.width, self.used) for _, cells in head]
+        comments = next((i for i, (_, cells) in enumerate(head) if not _COMMENT.match(cells[0])), 0)
+        full = (i for i in range(comments, len(head)) if 2 * sum(map(bool, even[i])) > filled)
+        start = next(full, even.index(next(filter(None, even))))
+        self.rows = list(filter(None, even[start:]))
+        has_header = self._has_header(head[start][0]) if options.header is None else options.header
+        while not has_header and start and even[start - 1] and not self._is_title(even[start - 1]):
+            start -= 1  # a row of data with many gaps
+        self.header = self.rows[0] if has_header else None
+        may_be_above = options.header or (options.header is None and not has_header)
+        if start and may_be_above and (above := self._header_above(*head[start - 1])):
+            self.header, start = fitted(above, self.width, self.used), start - 1
+        self.start = start + bool(self.header)
+        titles = [row for row, fits in zip(head[:start], even) if fits or not _COMMENT.match(row[1][0])]
+        for line, cells in titles:
+            if not (self.header or self._is_title(cells)):
+                ragged(line, cells, self.width, f"; if it is a title, pass {spelled('skip_rows', line)}")
+        self.notes[:0] = [f"Skipped the title above the table, up to line {line}." for line, _ in titles[-1:]]
 
+    def _is_title(self, cells: list[str]) -> bool:
+        """Whether a line above a table with no header is surely neither a row with gaps nor a damaged one."""
+        filled = list(filter(None, cells))
+        if _COMMENT.match(cells[0]):
+            return True
+        if even := fitted(cells, self.width, self.used):
+            return len(filled) == 1 and not looks_numeric(filled[0]) and bool(_is_header([even, *self.rows]))
+        if self.dialect.separator == SPACE:
+            return 2 * sum(map(looks_numeric, filled)) < len(filled)
+        return not looks_numeric(filled[0]) and (len(filled) == 1 or 2 * len(filled) <= self.used)
 
-def _is_title(filled: list[str], used: int, dialect: Dialect) -> bool:
-    """Whether a line above a table with no header can be skipped without fear that it is a damaged row."""
-    if dialect.separator == SPACE:
-        return 2 * sum(map(looks_numeric, filled)) < len(filled)
-    return not looks_numeric(filled[0]) and (len(filled) == 1 or 2 * len(filled) <= used)
-
-
-def _header_above(
-    line: int, cells: list[str], rows: Sequence[list[str]], used: int, dialect: Dialect, is_promised: bool
-) -> list[str] | None:
-    """A header in a comment, as numpy writes it, or one that lacks a name for the row labels, as R writes it."""
-    if _COMMENT.match(cells[0]):
-        names = [cells[0][1:].strip(), *cells[1 : extent(cells)]]
-        names = names[1:] if not names[0] and (dialect.separator == SPACE or len(names) != used) else names
-        fits = len(names) == used and sum(map(bool, names)) > 1
-        return names if fits and not is_promised and _is_header([names, *rows]) else None
-    names, labels = ["", *cells[: extent(cells)]], [row[0] for row in rows]
-    is_wanted = not _is_header(rows) if is_promised else len(names) == used and _is_header([names, *rows])
-    if not (is_wanted and len(names) == used > 2 and all(names[1:])):
-        return None
-    may_be_title = dialect.separator in ("", SPACE) and not dialect.has_quotes
-    are_rising = all(map(str.isdecimal, labels)) and labels == sorted(labels, key=lambda label: (len(label), label))
-    if is_promised or (tell_rows_apart(TextColumn.of(labels)) and (are_rising or not may_be_title)):
-        return names
-    raise InputError(
-        f"line {line} has one field less than the rows below: pass {spelled('header', True)} if it is their header "
-        f"and they start with row labels, or {spelled('skip_rows', line)} if it is a title"
-    )
-
-
-def _has_header(line: int, rows: Sequence[list[str]], options: ReadOptions, notes: list[str]) -> bool:
-    first = {cell.casefold() for cell in rows[0] if not looks_numeric(cell)}
-    is_named = not first.isdisjoint(map(str.casefold, (*LABEL_NAMES, WEIGHT_NAME, *options.expected)))
-    verdict = len(set(rows[0]) & set(options.expected)) == len(rows[0]) > 1 or _is_header(rows)
-    if verdict is False or not (is_named or first.isdisjoint(map(str.casefold, options.categories))):
-        return False
-    has_only_words = len(rows) > 1 and not _kinds(rows).keys() & {"name", "number"}
-    if not is_named and (verdict is None or (has_only_words and not (options.categories or _is_plainly_header(rows)))):
-        remedy = f"pass {spelled('header', True)} or {spelled('header', False)}"
-        raise InputError(f"line {line} ({quoted(', '.join(rows[0]))}) could be a header or a row of data: {remedy}")
-    if len(rows) > 3 and _is_plainly_header(rows[1:]):
+    def _header_above(self, line: int, cells: list[str]) -> list[str] | None:
+        """A header in a comment, as numpy writes it, or one that lacks a name for the row labels, as R writes it."""
+        rows, is_promised = self.rows, self.options.header
+        if _COMMENT.match(cells[0]):
+            names = [cells[0][1:].strip(), *cells[1 : extent(cells)]]
+            if not names[0] and (self.dialect.separator == SPACE or len(names) != self.used):
+                del names[0]
+            fits = len(names) == self.used and sum(map(bool, names)) > 1
+            return names if fits and not is_promised and _is_header([names, *rows]) else None
+        names, labels = ["", *cells[: extent(cells)]], [row[0] for row in rows]
+        fits = len(names) == self.used > 2 and all(names[1:])
+        if not (fits and (not _is_header(rows) if is_promised else _is_header([names, *rows]))):
+            return None
+        may_be_title = self.dialect.separator in ("", SPACE) and not self.dialect.has_quotes
+        are_rising = all(map(str.isdecimal, labels)) and labels == sorted(labels, key=lambda text: (len(text), text))
+        if is_promised or (tell_rows_apart(TextColumn.of(labels)) and (are_rising or not may_be_title)):
+            return names
         raise InputError(
-            f"line {line} and the next both look like a header: pass {spelled('skip_rows', line)} if the first is a "
-            f"title, or {spelled('header', True)} if the second is data; else remove the second"
+            f"line {line} has one field less than the rows below: pass {spelled('header', True)} if it is their header "
+            f"and they start with row labels, or {spelled('skip_rows', line)} if it is a title"
         )
-    if has_only_words and not is_named:
-        notes.append(f"Took line {line} as the header; {spelled('header', False)} reads it as data.")
-    return True
+
+    def _has_header(self, line: int) -> bool:
+        rows, expected, categories = self.rows, self.options.expected, self.options.categories
+        first = {cell.casefold() for cell in rows[0] if not looks_numeric(cell)}
+        is_named = not first.isdisjoint(map(str.casefold, (*LABEL_NAMES, WEIGHT_NAME, *expected)))
+        verdict = len(set(rows[0]) & set(expected)) == len(rows[0]) > 1 or _is_header(rows)
+        if verdict is False or not (is_named or first.isdisjoint(map(str.casefold, categories))):
+            return False
+        has_only_words = len(rows) > 1 and not _kinds(rows).keys() & {"name", "number"}
+        if not is_named and (verdict is None or (has_only_words and not (categories or _is_plainly_header(rows)))):
+            remedy = f"pass {spelled('header', True)} or {spelled('header', False)}"
+            raise InputError(f"line {line} ({quoted(', '.join(rows[0]))}) could be a header or a row of data: {remedy}")
+        if len(rows) > 3 and _is_plainly_header(rows[1:]):
+            raise InputError(
+                f"line {line} and the next both look like a header: pass {spelled('skip_rows', line)} if the first is "
+                f"a title, or {spelled('header', True)} if the second is data; else remove the second"
+            )
+        if has_only_words and not is_named:
+            self.notes.append(f"Took line {line} as the header; {spelled('header', False)} reads it as data.")
+        return True
 
 
 def _kinds(rows: Sequence[list[str]]) -> Counter[str]:
@@ -172,11 +166,9 @@ def _is_header(rows: Sequence[list[str]]) -> bool | None:
 
 def _is_plainly_header(rows: Sequence[list[str]]) -> bool:
     """Over words alone, a new row must be rare by Good and Turing's estimate, and leave two labels below it."""
-    if not _is_header(rows):
-        return False
     counts = [Counter(column) for column in zip(*rows[1:]) if any(column)]
     chance = math.prod((1 + list(each.values()).count(1)) / len(rows) for each in counts)
-    return bool(_kinds(rows)["name"]) or (chance < _RARE and len(counts[-1]) > 1)
+    return bool(_is_header(rows) and (_kinds(rows)["name"] or (chance < _RARE and len(counts[-1]) > 1)))
 
 
 def _may_be_numbered(rows: Sequence[list[str]]) -> bool:

@@ -4,47 +4,36 @@ from collections import defaultdict
 
 import numpy as np
 
-from ermsuite.core.errors import InputError
 from ermsuite.instances.columns import Column, TextColumn
+from ermsuite.instances.lines import lines_of
 from ermsuite.instances.numerals import NUMERAL, Notation, quoted
 from ermsuite.instances.opening import File
-from ermsuite.instances.raw import MAX_COLUMNS, Declared, RawTable, ReadOptions, check_size
+from ermsuite.instances.raw import MAX_COLUMNS, RawTable, ReadOptions, check_size
 
 
 def read(file: File, options: ReadOptions) -> RawTable:
-    labels: list[str] = []
-    lines = []
-    entries: defaultdict[int, dict[int, str]] = defaultdict(dict)
-    last = 0
-    for line, text in enumerate(file.lines(), 1):
-        if not (fields := text.partition("#")[0].split()):
-            continue
-        if ":" in fields[0]:
-            raise InputError(f"line {line} starts with {quoted(fields[0])}, not with a label")
-        if "," in fields[0] and all(map(NUMERAL.fullmatch, fields[0].split(","))):
-            raise InputError(
-                f"line {line} has several labels, {quoted(fields[0])}: write one, such as 1 or 0, on each line"
-            )
-        for field in fields[1:]:
+    labels, lines, last, entries = list[str](), [], 0, defaultdict[int, dict[int, str]](dict)
+    for line in lines_of(file):
+        label, *fields = line.text.partition("#")[0].split()
+        if ":" in label:
+            raise line.expected("a label first")
+        if "," in label and all(map(NUMERAL.fullmatch, label.split(","))):
+            raise line.error(f"there are several labels, {quoted(label)}: write one, such as 1 or 0, on each line")
+        for field in fields:
             index, _, value = field.partition(":")
-            if index == "qid":
-                continue
-            if not (value and index.isdecimal()):
-                raise InputError(f"line {line}: {quoted(field)} is not of the form index:value")
-            if len(index) > 20 or (j := int(index)) >= MAX_COLUMNS:
-                raise InputError(f"line {line}: the index {quoted(index)} is past the limit of {MAX_COLUMNS:,} columns")
-            if len(labels) in entries[j]:
-                raise InputError(f"line {line} gives the index {j} twice")
-            entries[j][len(labels)] = value
-            last = max(last, j)
-        labels.append(fields[0])
-        lines.append(line)
+            if not value:
+                raise line.error(f"{quoted(field)} is not of the form index:value")
+            if index != "qid":
+                if len(labels) in entries[j := line.whole(index, "an index", 0, MAX_COLUMNS - 1)]:
+                    raise line.error(f"it gives the index {j} twice")
+                entries[j][len(labels)], last = value, max(last, j)
+        labels.append(label)
+        lines.append(line.number)
         check_size(len(labels), last + 1, len(file.data))
     indices, notation = range(0 if 0 in entries else 1, last + 1), Notation(options.notation.missing)
     columns = {str(j): sparse_column(len(labels), entries[j], notation) for j in indices}
-    declared = dict.fromkeys(columns, Declared(True))
-    columns["label"] = TextColumn.of(labels, notation)
-    return RawTable(columns, sparse=True, declared=declared, line_of=lines.__getitem__)
+    labelled = columns | {"label": TextColumn.of(labels, notation)}
+    return RawTable(labelled, sparse=True, numeric=columns.keys(), line_of=lines.__getitem__)
 
 
 def sparse_column(rows: int, entries: dict[int, str], notation: Notation) -> Column:

@@ -11,7 +11,7 @@ from ermsuite.instances.cells import converted
 from ermsuite.instances.columns import Column, TextColumn, float_column
 from ermsuite.instances.numerals import Notation
 from ermsuite.instances.opening import File
-from ermsuite.instances.raw import Declared, RawTable, ReadOptions, check_size, distinct_names
+from ermsuite.instances.raw import RawTable, ReadOptions, check_size, distinct_names
 
 
 def read(file: File, options: ReadOptions) -> RawTable:
@@ -31,7 +31,7 @@ def read(file: File, options: ReadOptions) -> RawTable:
     coded = {each.get("name") for each in pandas.get("columns", []) if each.get("pandas_type") == "categorical"}
     words = [name for name, field in fields.items() if field.name in coded or pa.types.is_dictionary(field.type)]
     row_names = [name for name, field in fields.items() if field.name in index]
-    return RawTable(columns, row_names=row_names, declared=dict.fromkeys(words, Declared(False)))
+    return RawTable(columns, row_names=row_names, categories=dict.fromkeys(words, ()))
 
 
 def _column(cells: pa.ChunkedArray, notation: Notation) -> Column:

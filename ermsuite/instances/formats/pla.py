@@ -4,9 +4,10 @@ import numpy as np
 
 from ermsuite.core.errors import InputError
 from ermsuite.instances.columns import Column, FloatColumn
+from ermsuite.instances.lines import lines_of
 from ermsuite.instances.numerals import quoted
 from ermsuite.instances.opening import File
-from ermsuite.instances.raw import RawTable, ReadOptions, check_size, distinct_names
+from ermsuite.instances.raw import MAX_CELLS, RawTable, ReadOptions, check_size, distinct_names
 
 MAX_FREE_INPUTS = 20
 _MAX_VISITS = 2**32  # assignments, counted once for each cube that covers them
@@ -32,29 +33,27 @@ def read(file: File, options: ReadOptions) -> RawTable:
 
 
 def _parse(file: File) -> tuple[dict[str, list[str]], int, list[Cube]]:
-    keywords: dict[str, list[str]] = {}
-    rows = []
-    for line, text in enumerate(file.lines(), 1):
-        first, *rest = text.partition("#")[0].replace("|", " ").split() or [""]
+    keywords, inputs, rows = dict[str, list[str]](), 0, []
+    for line in lines_of(file):
+        first, *rest = line.text.partition("#")[0].replace("|", " ").split() or [""]
         if first in (".e", ".end"):
             break
         if first in _UNSUPPORTED:
-            raise InputError(f"line {line}: {first} is not supported; the inputs must be binary")
-        if first.startswith("."):
+            raise line.error(f"{first} is not supported; the inputs must be binary")
+        if first == ".i":
+            check_size(1, inputs := line.whole(" ".join(rest), "the number of inputs", 1))
+        elif first.startswith("."):
             keywords[first] = rest
         elif first:
             rows.append((line, "".join([first, *rest])))
-    count = " ".join(keywords.get(".i", []))
-    if not (count.isdecimal() and len(count) < 20 and int(count)):
+    if not inputs:
         raise InputError("the PLA file needs a line `.i N` with its number of inputs")
     if keywords.get(".o", ["1"]) != ["1"]:
         raise InputError(f"the PLA file has {quoted(' '.join(keywords['.o']))} outputs, and only one is supported")
-    inputs = int(count)
-    check_size(1, inputs)
     for line, row in rows:
         if len(row) != inputs + 1 or row[:-1].strip("01-2") or row[-1] not in _SET_OF_OUTPUT:
-            raise InputError(f"line {line}: {quoted(row)} is not {inputs} inputs (0, 1 or -) and one output")
-    if ".p" in keywords and keywords[".p"] != [str(len(rows))]:
+            raise line.expected(f"{inputs} inputs (0, 1 or -) and one output")
+    if keywords.get(".p", [str(len(rows))]) != [str(len(rows))]:
         raise InputError(f".p announces {quoted(' '.join(keywords['.p']))} cubes, but the file has {len(rows)}")
     return keywords, inputs, [(row[:-1].replace("2", "-"), _SET_OF_OUTPUT[row[-1]]) for _, row in rows]
 
@@ -81,9 +80,7 @@ def _truth_table(cubes: list[Cube], inputs: int, listed_value: bool) -> tuple[np
 
 def _listed(cubes: list[Cube], inputs: int) -> tuple[np.ndarray, np.ndarray]:
     """The file lists both values. Rows keep its order, and an assignment that several cubes cover comes once."""
-    if any(cube.count("-") > MAX_FREE_INPUTS for cube, _ in cubes):
-        raise InputError(f"a cube has more than the limit of {MAX_FREE_INPUTS} free inputs")
-    sizes = [2 ** cube.count("-") for cube, _ in cubes]
+    sizes = [min(2 ** cube.count("-"), MAX_CELLS) for cube, _ in cubes]
     check_size(sum(sizes), inputs + 1)
     X = np.empty((sum(sizes), inputs), dtype=np.uint8)
     for (cube, _), end, size in zip(cubes, np.cumsum(sizes), sizes):

@@ -4,16 +4,15 @@ import csv
 import io
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
-from functools import partial, reduce
 from itertools import chain, islice
 
 import numpy as np
 import pyarrow as pa
 
 from ermsuite.core.errors import InputError
-from ermsuite.instances.cells import converted, split_block
+from ermsuite.instances.cells import csv_columns
 from ermsuite.instances.columns import BadCell, Column, TextColumn
-from ermsuite.instances.formats.layout import SPACE, Dialect, Row, fitted, layout_of, ragged
+from ermsuite.instances.formats.layout import SPACE, Dialect, Layout, Row, fitted, ragged
 from ermsuite.instances.numerals import Notation, prints_a_float
 from ermsuite.instances.opening import File
 from ermsuite.instances.raw import MAX_CELLS, MAX_ROWS, RawTable, ReadOptions, check_size, distinct_names
@@ -32,13 +31,12 @@ def table_of_rows(rows: Callable[[], Iterable[Row]], options: ReadOptions, diale
     if not (head := list(islice(rest, _LEAST_ROWS))):
         raise InputError("the table has no rows")
     head += islice(rest, min(_MOST_ROWS, _MOST_CELLS // len(head[-1][1])))
-    head = [(line, [cell.strip() for cell in cells]) for line, cells in head]
-    start, header, width, used, notes = layout_of(head, options, dialect)
-    body = head[start:]
+    layout = Layout(head := [(line, [cell.strip() for cell in cells]) for line, cells in head], options, dialect)
+    header, width, notes, body = layout.header, layout.width, layout.notes, head[layout.start :]
     notation = options.notation.shown_by((cell for _, row in body for cell in row), dialect.separator, width)
     for cell in islice((cell for _, row in body[:_LEAST_ROWS] for cell in row if prints_a_float(cell)), 1):
         notes.append(f"Numerals such as {cell}, which are floats printed in full, stand for those floats.")
-    even = (fitted(cells, width, used) or ragged(line, cells, width) for line, cells in chain(body, rest))
+    even = (fitted(cells, width, layout.used) or ragged(line, cells, width) for line, cells in chain(body, rest))
     columns = _as_they_stand(file, body[0][0], width, dialect, notation) if dialect.separator and body else None
     columns = columns or columns_of(even, width, notation)
 
@@ -51,7 +49,7 @@ def table_of_rows(rows: Callable[[], Iterable[Row]], options: ReadOptions, diale
         named=bool(header),
         row_names=names[:is_labelled],
         notes=notes,
-        line_of=lambda row: next(islice(filled_rows(), start + row, None))[0],
+        line_of=lambda row: next(islice(filled_rows(), layout.start + row, None))[0],
     )
 
 
@@ -70,7 +68,7 @@ def columns_of(rows: Iterator[Sequence[str]], width: int, notation: Notation) ->
         check_size(len(blocks) * step, width)
         csv.writer(text := io.StringIO()).writerows(chain([first], islice(rows, step - 1)))
         blocks.append(text.getvalue().encode())
-    return converted(blocks or [b"\n"], partial(split_block, width=width), notation)
+    return csv_columns(blocks, width, ",", '"', notation)
 
 
 def _as_they_stand(file: File, line: int, width: int, dialect: Dialect, notation: Notation) -> list[Column] | None:
@@ -79,14 +77,13 @@ def _as_they_stand(file: File, line: int, width: int, dialect: Dialect, notation
     if step * len(blocks) > min(MAX_ROWS, MAX_CELLS / width):  # seems past a limit: counting tells soonest
         check_size(sum(bytes(block).count(b"\n") for block in blocks), width)
     try:
-        split = partial(split_block, width=width, separator=dialect.separator, quote=dialect.quote)
-        columns = converted(blocks, split, notation)
+        columns = csv_columns(blocks, width, dialect.separator, dialect.quote, notation)
     except (pa.ArrowInvalid, UnicodeError):
         return None
     texts = "".join(text for column in columns if isinstance(column, TextColumn) for text in column.texts)
     marks = {mark for column in columns for mark in column.marks}
     if any(each in texts for each in f"{dialect.quote}\t\r\n\0") or (dialect.separator == SPACE and "" in marks):
         return None
-    if not (is_blank := reduce(np.logical_and, (column.gaps for column in columns))).any():
+    if not (is_blank := np.logical_and.reduce([column.gaps for column in columns])).any():
         return columns
     return None if any(marks) else [column.take(np.flatnonzero(~is_blank)) for column in columns]

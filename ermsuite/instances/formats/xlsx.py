@@ -24,10 +24,9 @@ def read(file: File, options: ReadOptions) -> RawTable:
     try:
         with warnings.catch_warnings(action="ignore"):  # about styles and extensions, which do not matter here
             rows, notes = _chosen_sheet(io.BytesIO(file.data), options.sheet)
-    except InputError:
-        raise
     except Exception as error:  # openpyxl lets the errors of zip, XML and its own code through
-        raise InputError(f"the file is no readable .xlsx workbook ({error})") from None
+        reason = error if isinstance(error, InputError) else f"the file is no readable .xlsx workbook ({error})"
+        raise InputError(reason) from None
     width = max((len(cells) for _, cells in rows), default=0)
     raw = table_of_rows(lambda: ((line, fitted(cells, width, 0)) for line, cells in rows), options, Dialect(), file)
     return replace(raw, notes=(*notes, *raw.notes))

@@ -7,11 +7,11 @@ from typing import Any, NamedTuple
 
 from ermsuite.core.errors import InputError
 from ermsuite.core.options import spelled
+from ermsuite.instances.lines import lines_of
 from ermsuite.instances.opening import File, content_of, naming, suffix_of
 from ermsuite.instances.problem_files.cnf import read_cnf
 from ermsuite.instances.problem_files.equations import read_equations
 from ermsuite.instances.problem_files.graphs import binary_lines, read_graph_problem
-from ermsuite.instances.problem_files.lines import lines_of
 from ermsuite.instances.problem_files.sets import read_set_problem
 from ermsuite.reductions.problems.base import Problem
 from ermsuite.reductions.table import PROBLEMS

@@ -1,7 +1,7 @@
 """DIMACS CNF. The header's count of clauses decides between the readings of a file with stray or missing zeros."""
 
+from ermsuite.instances.lines import data_in, lines_of
 from ermsuite.instances.opening import File
-from ermsuite.instances.problem_files.lines import data_in, lines_of
 from ermsuite.reductions.problems.base import plural
 from ermsuite.reductions.problems.sat import SAT
 

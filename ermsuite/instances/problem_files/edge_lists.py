@@ -5,8 +5,8 @@ import re
 
 from ermsuite.core.errors import InputError
 from ermsuite.instances.columns import lookalikes
+from ermsuite.instances.lines import Line
 from ermsuite.instances.numerals import looks_numeric
-from ermsuite.instances.problem_files.lines import Line
 from ermsuite.reductions.problems.graphs import Graph
 
 _HEADERS = "source,target from,to src,dst node1,node2 vertex1,vertex2 id1,id2"
@@ -75,10 +75,9 @@ def _doubt(rows: list[list[str]]) -> str | None:
     numbered = enumerate(rows, int(first[0] == "1"))
     if all(len(row) == 3 and row[0] == str(i) and not looks_numeric(row[2]) for i, row in numbered):
         return "the first column seems to number the rows: remove it"
-    if not all(cell.isdecimal() and len(cell) < 18 for cell in (*later, *first[-2:])):
-        return None
-    if len(first) == 1:
+    are_numbers = all(cell.isdecimal() and len(cell) < 18 for cell in (*later, *first[-2:]))
+    if are_numbers and len(first) == 1:
         return "this may be a vertex, or a count: move a vertex down, or put # before a count"
-    if int(first[-1]) == len(rows) - 1 and max(map(int, later)) <= int(first[-2]):
+    if are_numbers and int(first[-1]) == len(rows) - 1 and max(map(int, later)) <= int(first[-2]):
         return f"this may be an edge, or the numbers of vertices and edges: put `p edge` before those, {_IF_AN_EDGE}"
     return None

@@ -2,8 +2,8 @@
 
 import re
 
+from ermsuite.instances.lines import data_in, lines_of
 from ermsuite.instances.opening import File
-from ermsuite.instances.problem_files.lines import data_in, lines_of
 from ermsuite.reductions.problems.equations import ZeroOneIP
 
 

@@ -9,9 +9,9 @@ import numpy as np
 from ermsuite.core.errors import InputError
 from ermsuite.core.options import spelled
 from ermsuite.core.result import Weight
+from ermsuite.instances.lines import Line, data_in, lines_of
 from ermsuite.instances.opening import File
 from ermsuite.instances.problem_files.edge_lists import edge_list
-from ermsuite.instances.problem_files.lines import Line, data_in, lines_of
 from ermsuite.reductions.problems.base import plural
 from ermsuite.reductions.problems.graphs import Graph, GraphProblem
 

@@ -6,8 +6,8 @@ from typing import Any
 
 from ermsuite.core.errors import InputError
 from ermsuite.core.result import Weight
+from ermsuite.instances.lines import Line, data_in, lines_of
 from ermsuite.instances.opening import File
-from ermsuite.instances.problem_files.lines import Line, data_in, lines_of
 from ermsuite.reductions.problems.base import plural
 from ermsuite.reductions.problems.sets import ExactCover, HittingSet, SetCover, SetFamily
 
@@ -17,17 +17,18 @@ _CHOOSING_SETS, _CHOOSING_ELEMENTS = ("set-cover", "exact-cover"), ("set-splitti
 
 def read_set_problem(file: File, kind: Any, notices: list[str]) -> SetFamily:
     lines = (line._replace(words=line.text.translate(_SEPARATORS).split()) for line in data_in(lines_of(file), notices))
-    if len((header := next(lines)).words) == 2:
-        n, m = (header.whole(word, "a count in the header") for word in header.words)
-        if kind.has_value:
-            header.promise(n + m, min(n, m))
-            found = _bare_cover(header, n, m, list(lines), kind is SetCover, notices)
-            return found if kind is HittingSet else _transposed(found)
-    else:
-        n, m = header.counts(f"p {kind.name} ELEMENTS SETS", *_CHOOSING_SETS, *_CHOOSING_ELEMENTS)
-        if kind.has_value and (kind.item == "set") != (header.words[1].lower() in _CHOOSING_SETS):
-            notices.append(f"the header says {header.words[1]}, and the sets are read as {kind.name}")
-    return _one_set_a_line(kind, notices, header, n, m, lines)
+    if is_bare := len((header := next(lines)).words) == 2:
+        header = header._replace(words=["p", kind.name, *header.words])
+    n, m = header.counts(f"p {kind.name} ELEMENTS SETS", *_CHOOSING_SETS, *_CHOOSING_ELEMENTS)
+    if kind.has_value and (kind.item == "set") != (header.words[1].lower() in _CHOOSING_SETS):
+        notices.append(f"the header says {header.words[1]}, and the sets are read as {kind.name}")
+    if not (is_bare and kind.has_value):
+        return _one_set_a_line(kind, notices, header, n, m, lines)
+    header.promise(n + m, min(n, m))
+    found = _bare_cover(header, n, m, list(lines), kind is SetCover, notices)
+    if kind is HittingSet:
+        return found
+    return SetCover(len(found.sets), SetCover(found.elements, found.sets).scopes, found.costs)
 
 
 def _one_set_a_line(kind: Any, notices: list[str], header: Line, n: int, m: int, lines: Iterable[Line]) -> Any:
@@ -97,7 +98,3 @@ def _bare_cover(header: Line, n: int, m: int, lines: list[Line], triples_only: b
     if triples_only and not readings.keys() & {_by_rows, _by_columns}:
         notices.append("read as Steiner triple covering: each line is an element, and lists its three sets")
     return next(iter(readings.values()))
-
-
-def _transposed(hitting: HittingSet) -> SetCover:
-    return SetCover(len(hitting.sets), SetCover(hitting.elements, hitting.sets).scopes, hitting.costs)

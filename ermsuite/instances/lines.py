@@ -1,4 +1,4 @@
-"""A problem file as numbered lines, with errors that name the line."""
+"""A text file as numbered lines, with errors that name the line."""
 
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
