@@ -133,7 +133,7 @@ class FloatColumn:
         self.gaps = self.values != self.values
 
     def take(self, rows: np.ndarray) -> "FloatColumn":
-        return replace(self, values=self.values[rows], spelled=lambda: self.words.take(rows))
+        return replace(self, values=compact(self.values[rows]), spelled=lambda: self.words.take(rows))
 
     @cached_property
     def words(self) -> TextColumn:

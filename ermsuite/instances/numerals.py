@@ -103,9 +103,10 @@ def are_in_range(floats: Any) -> Any:
 
 def prints_a_float(text: str) -> bool:
     """Whether this is a float printed to 17 digits or more, past its shortest form. A whole number means itself."""
-    if not NUMERAL.fullmatch(text) or not PRINTED_DIGITS < len(text) <= MAX_DIGITS or text.lstrip("+-").isdigit():
+    is_long = PRINTED_DIGITS < len(text) <= MAX_DIGITS and not text.lstrip("+-").isdigit()
+    if not (is_long and NUMERAL.fullmatch(text) and are_in_range(x := float(text))):
         return False
-    digits, x = len(Decimal(text).as_tuple().digits), float(text)
+    digits = len(Decimal(text).as_tuple().digits)
     return digits >= PRINTED_DIGITS and Decimal(f"{x:.{digits - 1}e}") == Decimal(text) != Decimal(repr(x))
 
 

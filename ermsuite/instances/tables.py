@@ -3,7 +3,6 @@
 import os
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
-from itertools import islice
 from typing import Any
 
 import numpy as np
@@ -131,7 +130,7 @@ def _whereabouts(raw: RawTable, names: Sequence[str]) -> str:
     columns = {name: raw.columns[name] for name in sorted(names, key=lambda name: -raw.columns[name].gaps.sum())}
     found = "in column " + listing([f"{quoted(name)} ({column.gaps.sum():,})" for name, column in columns.items()], 3)
     for name, column in columns.items():
-        has_words = isinstance(column, TextColumn) and not any(map(looks_numeric, islice(column.present.values(), 1)))
+        has_words = isinstance(column, TextColumn) and not looks_numeric(next(iter(column.present.values()), "0"))
         if has_words and (mark := next(filter(str.isalpha, column.marks), None)):
             return (
                 f"{found} (if {mark!r} in {quoted(name)} is a value, name the marks, as in {spelled('missing', '?')})"

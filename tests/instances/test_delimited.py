@@ -103,6 +103,7 @@ def test_habits_of_other_programs(read_text, text):
         ("a,b,y\n1,2,0\n3,-inf,1\n", "row 2.*column 'b'.*not a finite"),
         ("a,b,y\n1,2,0\n3,4,\n", "row 2.*column 'y'.*missing"),
         ("a,y\n1,0\n1e999999999,1\n", "row 2.*supported magnitudes"),
+        ("a,y\n1,0\n1.5e" + "9" * 25 + ",1\n", "row 2.*not a number"),
         ("a,y\n1,0\n1e-999,1\n", "row 2.*supported magnitudes"),
         ("a,y\n1,0\n0." + "3" * 500 + ",1\n", "limit of 400 digits"),
         ("a,b,y\n1,2,0\n3,4\n5,6,1\n7,8,1\n", "line 3 has 2 fields where the other rows have 3"),
@@ -156,6 +157,29 @@ def test_remedies_work(read_text, text, options, features, first):
 def test_a_stray_quote_swallows_no_rows_in_a_column_that_is_ignored(read_text):
     with pytest.raises(InputError, match="line 2002: a quotation mark is not closed"):
         read_text("a,b,y\n" + "1,2,0\n3,4,1\n" * 1000 + '5,"6,0\n7,8"x,1\n', ignore="b")
+
+
+@pytest.mark.parametrize("end", ["\n", "\r\n", "\r"])
+def test_a_table_that_changes_far_down_is_read_whole(read_text, monkeypatch, end):
+    """Later blocks have shorter rows, and bring the first decimal, gap, unusual numeral and spelling of a label."""
+    monkeypatch.setattr("ermsuite.instances.formats.rows._BLOCK_CELLS", 0)
+    rows = [[str(i % 2), f"{i}.{'0' * 12}", f"0{i}", "1"] for i in range(1200)] + [["1", "2", "7", "0"]] * 3000
+    rows += [["0.5", "NA", "1 200", "+0"]]
+    text = end.join(map(",".join, [["a", "b", "c", "y"], *rows]))
+    sample = read_text(text).sample
+    expected = [[float(cell.replace(" ", "").replace("NA", "nan")) for cell in row[:3]] for row in rows]
+    assert np.array_equal(sample.X, expected, equal_nan=True) and sample.y.tolist() == [row[3] == "1" for row in rows]
+    assert read_text(text, categorical="c").sample.features[2:4] == ("c=00", "c=01")
+
+
+@pytest.mark.parametrize(
+    ("last", "message"),
+    [(b"1.200,u", "row 3001.*ambiguous"), (b"950,\xe9", "not UTF-8"), (b"950,u\0", "not UTF-8"), (b"950", "line 3002")],
+)
+def test_a_fault_far_down_is_found(read_text, monkeypatch, last, message):
+    monkeypatch.setattr("ermsuite.instances.formats.rows._BLOCK_CELLS", 0)
+    with pytest.raises(InputError, match=message):
+        read_text(b"a,y\n" + b"950,u\n7,v\n" * 1500 + last)
 
 
 def test_numbers_mean_the_decimal_that_was_written(read_text):

@@ -249,6 +249,29 @@ def test_doubtful_marks_of_a_gap_name_the_option(read_text):
     assert np.isnan(read_text(dots, missing=".").sample.X[0, 1])
 
 
+@pytest.mark.parametrize("form", ["csv", "parquet"])
+def test_a_number_that_marks_a_gap_does_so_however_it_is_written(read_text, form):
+    frame = pd.DataFrame({"a": [1.5, -999, 2], "y": [0, 1, 1]})
+    content = frame.to_csv(index=False) if form == "csv" else frame.to_parquet()
+    for mark in ("-999", "-999.00"):
+        assert np.isnan(read_text(content, f"t.{form}", missing=mark).sample.X[:, 0]).tolist() == [False, True, False]
+
+
+def test_a_label_column_that_is_not_the_last_is_asked_about(read_text):
+    text = "label,a,b\n1,5,0\n0,6,0\n0,7,1\n"
+    with pytest.raises(InputError, match=r"'label' or the last column.*--label"):
+        read_text(text)
+    assert [read_text(text, label=name).sample.features for name in ("label", "b")] == [("a", "b"), ("label", "a")]
+    assert "--label class" in read_text("class,ok\n1,0\n2,0\n3,1\n").notes[0]
+
+
+def test_dates_that_lost_their_format_are_pointed_out(read_text):
+    days = ["45553", "45301", "45410", "45300", "45553"]
+    assert "spreadsheet's dates" in read_text("visit,y\n" + "".join(f"{day},1\n" for day in days)).notes[0]
+    for other in ("900", "45300.5e1", "60000"):
+        assert not read_text("income,y\n" + "".join(f"{day},1\n" for day in [*days * 2, other])).notes
+
+
 def test_gaps_stay_in_features_and_are_written_back(read_text, tmp_path):
     dataset = read_text("a,b,y\n1,?,0\n,0.1000000000000000001,1\n3,2,1\n")
     write_sample(dataset.sample, tmp_path / "again.csv")

@@ -101,6 +101,7 @@ def test_long_and_short_columns_accept_and_refuse_alike(long_columns):
         (["$5", "-$1,200.50", "$-3"], [5, -1200.5, -3], "$"),
         (["5 €", "1\xa0200\xa0€"], [5, 1200], "€"),
         (["\u22123", "1"], [-3, 1], ""),
+        (["\uff0d\uff11\uff0e\uff15", "1"], [-1.5, 1], ""),
         (["36 months", "60 months"], [36, 60], "months"),
         (["1970-01-03", "1970/1/2 12:00", "1970-01-01T06:00+06:00", "1970-02"], [2, 1.5, 0, 31], "date"),
     ],
@@ -111,7 +112,7 @@ def test_ordered_values_keep_their_order_and_unit(texts, floats, unit):
 
 
 @pytest.mark.parametrize(
-    "cell", ["01/02/2024", "1.2.2024", "3 Jan 2020", "Jan 3, 2020", "12:30", "($5)", "5%", "1,200"]
+    "cell", ["01/02/2024", "1.2.2024", "3 Jan 2020", "Jan 3, 2020", "12:30", "($5)", "0.5-", "5%", "1,200"]
 )
 def test_other_ordered_values_are_refused_and_not_taken_for_words(cell):
     assert looks_numeric(cell)
