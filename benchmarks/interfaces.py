@@ -33,12 +33,15 @@ def in_turn(*works, repeats=5):
 
 def reading(rows, folder):
     X = np.random.default_rng(0).normal(size=(rows, 20))
-    kinds = {"0/1": X > 0, "integers": X * 1000, "4 decimals": X.round(4), "17 digits": X}
+    kinds = {"0/1": (X > 0).astype(int), "integers": (X * 1000).astype(int), "4 decimals": X.round(4)}
+    kinds |= {"17 digits": X, "`numpy.savetxt`": X}
     for kind, values in kinds.items():
-        values = values if kind in ("4 decimals", "17 digits") else values.astype(int)
         columns = {f"x{j}": column for j, column in enumerate(values.T)} | {"y": (X[:, 0] > 0).astype(int)}
         path = folder / "long.csv"
-        pyarrow.csv.write_csv(pa.table(columns), path)
+        if kind == "`numpy.savetxt`":
+            np.savetxt(path, np.column_stack(list(columns.values())), delimiter=",")
+        else:
+            pyarrow.csv.write_csv(pa.table(columns), path)
         assert np.array_equal(read_sample(path).X, values)
         ours, bare = in_turn(partial(read_sample, path), partial(pd.read_csv, path), repeats=2)
         yield kind, ours, bare, ours / bare

@@ -44,40 +44,42 @@ def csv_columns(blocks: Sequence[Any], width: int, separator: str, quote: str, n
 def converted(blocks: Sequence[Any], split: Callable[[Any], list[pa.Array]], notation: Notation) -> list[Column]:
     """The columns that `split` finds in blocks of about equal size, with those of numerals as floats."""
     glance = [TextColumn.of(cells[:_GLANCE].to_pylist(), notation) for cells in split(blocks[0])]
-    odd = {j: list[pa.Array]() for j, top in enumerate(glance) if all(map(notation.numeral, top.present.values()))}
+    numeric = [j for j, top in enumerate(glance) if all(map(notation.numeral, top.present.values()))]
+    odd = {j: list[pa.Array]() for j in numeric}
     kept = {j: list[pa.Array]() for j, top in enumerate(glance) if j not in odd or 2 * len(top.texts) <= _GLANCE}
 
-    def convert(block: Any) -> tuple[np.ndarray, list[pa.Array]]:
+    def convert(block: Any) -> tuple[np.ndarray, list[pa.Array], list[pa.Array]]:
         columns = split(block)
-        floats, odd_cells = _floats([columns[j] for j in odd], notation) if odd else (np.empty((0, 0)), [])
-        return floats, [*odd_cells, *(columns[j] for j in kept)]
+        floats, odd_cells = _floats([columns[j] for j in numeric], notation) if numeric else (np.empty((0, 0)), [])
+        return floats, odd_cells, [columns[j] for j in kept]
 
     def text_of(j: int) -> TextColumn:
         """Keeping the text of every numeral would triple the memory, and it is seldom asked for."""
         return _as_text(kept.get(j) or [split(block)[j] for block in blocks], notation)
 
-    def column(j: int, floats: np.ndarray | None) -> Column:
+    def column(j: int) -> Column:
         """Floats, if the odd cells show that they say all that there is."""
         with suppress(BadCell):
             numbers = (cells := _as_text(odd.get(j, []), notation)).numbers()
-            if floats is not None and not numbers.fractions and not numbers.unit:
+            if j in lines and not numbers.fractions and not numbers.unit:
                 if cells.present:
-                    floats[np.flatnonzero(floats != floats)] = numbers.floats
-                return FloatColumn(compact(floats), marks=cells.marks, spelled=partial(text_of, j))
+                    lines[j][np.flatnonzero(np.isnan(lines[j]))] = numbers.floats
+                return FloatColumn(compact(lines[j]), marks=cells.marks, spelled=partial(text_of, j))
         return text_of(j)
 
-    matrix, end = np.empty((len(odd), 0), np.uint8), 0
+    matrix, end = np.empty((len(numeric), 0), np.uint8), 0
     with ThreadPoolExecutor(available_cores()) as pool:
-        for done, (floats, texts) in enumerate(pool.map(convert, blocks)):
+        for done, (floats, odd_cells, kept_cells) in enumerate(pool.map(convert, blocks)):
             start, end = end, end + floats.shape[1]
             if end > matrix.shape[1] or floats.itemsize > matrix.itemsize:  # joining the blocks would hold all twice
                 room = end + floats.shape[1] * (len(blocks) - done) * 9 // 8
-                filled, matrix = matrix[:, :start], np.empty((len(odd), room), np.result_type(matrix, floats))
+                filled, matrix = matrix[:, :start], np.empty((len(numeric), room), np.result_type(matrix, floats))
                 matrix[:, :start] = filled
             matrix[:, start:end] = floats
-            for chunks, chunk in zip([*odd.values(), *kept.values()], texts):
+            for chunks, chunk in (*zip(odd.values(), odd_cells), *zip(kept.values(), kept_cells)):
                 chunks.append(chunk)
-        return list(pool.map(column, every := range(len(glance)), map(dict(zip(odd, matrix[:, :end])).get, every)))
+        lines = dict(zip(numeric, matrix[:, :end]))
+        return list(pool.map(column, range(len(glance))))
 
 
 def _floats(columns: list[pa.Array], notation: Notation) -> tuple[np.ndarray, list[pa.Array]]:
@@ -106,9 +108,9 @@ def _floats(columns: list[pa.Array], notation: Notation) -> tuple[np.ndarray, li
         is_odd |= (lengths >= len("1e300")) & (lengths <= SAFE_DIGITS) & ~are_in_range(floats)
     for code in notation.codes:
         is_odd |= floats == code
-    if notation.presumed and rows:  # one cell such as 1.200 and one such as 950 show whether thousands are in doubt
-        is_small, is_long = ~is_odd & ((sizes := np.abs(floats)) < 1000), lengths >= len("1.200")
-        for kind in (is_small & is_long, is_small & ~is_long & (sizes >= 10)):
+    if notation.presumed and len(text):  # the first cell like 1.200 and the first like 950 stand in for all
+        is_marked = (lengths >= len("1.200")) & (text.take(offsets[1:] - len(".200"), mode="clip") == ord("."))
+        for kind in (is_marked & ~is_odd, ~is_marked & ~is_odd & (np.abs(floats) >= 10) & (np.abs(floats) < 1000)):
             firsts = kind.reshape(-1, rows).argmax(1) + np.arange(0, len(kind), rows)
             is_odd[firsts] |= kind[firsts]
     floats[np.flatnonzero(is_odd)] = np.nan

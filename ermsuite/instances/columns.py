@@ -2,7 +2,7 @@
 
 import unicodedata
 from collections.abc import Callable, Collection, Iterable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
 
@@ -113,7 +113,7 @@ class TextColumn:
             units.add(unit)
             if len(units) > 1:
                 raise self.fault(code, f"{quoted(text)} has another unit than {quoted(self.texts[min(self.present)])}")
-        if (doubtful := self.notation.doubt(numerals)) is not None:
+        if (doubtful := self.notation.doubt(numerals, floats)) is not None:
             raise self.fault(doubtful, self.notation.question(self.texts[doubtful], "ambiguous"))
         # Beside one numeral that no float prints as, all are taken as written. Else two of them could change places.
         written = None if are_floats else lambda: np.array([exact(x) if x else np.nan for x in numerals], object)
@@ -133,7 +133,8 @@ class FloatColumn:
         self.gaps = self.values != self.values
 
     def take(self, rows: np.ndarray) -> "FloatColumn":
-        return replace(self, values=compact(self.values[rows]), spelled=lambda: self.words.take(rows))
+        spelled = self.spelled and (lambda: self.words.take(rows))
+        return FloatColumn(compact(self.values[rows]), self.unit, self.marks, spelled)
 
     @cached_property
     def words(self) -> TextColumn:
@@ -143,13 +144,9 @@ class FloatColumn:
         return TextColumn([str(value).removesuffix(".0") for value in (distinct + 0).tolist()], codes)
 
     def numbers(self) -> Numbers:
-        return Numbers(self.values, None, self.unit)
+        """Those from a binary source may be past the limits, and then their text says which and why."""
+        is_sound = self.spelled or (are_in_range(self.values) | (self.values == 0) | self.gaps).all()
+        return Numbers(self.values, None, self.unit) if is_sound else self.words.numbers()
 
 
 Column = TextColumn | FloatColumn
-
-
-def float_column(values: np.ndarray, unit: str = "") -> Column:
-    """Floats from a binary source. If one is past the limits, their text says which and why."""
-    column = FloatColumn(values, unit)
-    return column if (are_in_range(values) | (values == 0) | column.gaps).all() else column.words

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from ermsuite.instances.columns import Column, FloatColumn, TextColumn, float_column
+from ermsuite.instances.columns import Column, FloatColumn, TextColumn, compact
 from ermsuite.instances.numerals import DURATION, Notation
 from ermsuite.instances.raw import RawTable
 
@@ -21,11 +21,9 @@ def _column(values: np.ndarray) -> Column:
     """Dates go as their ISO text, as in any file."""
     if values.dtype.kind == "m":
         return FloatColumn(values / np.timedelta64(1, "s"), DURATION)
-    if values.dtype == bool:
-        return FloatColumn(values.view(np.uint8))
-    short_integers = values.dtype.kind in "iu" and max(-int(values.min()), int(values.max())) <= 2**53
+    short_integers = values.dtype.kind in "biu" and max(-int(values.min()), int(values.max())) <= 2**53
     if values.dtype == np.float64 or short_integers:
-        return float_column(values.astype(np.float64))
+        return FloatColumn(compact(values.astype(np.float64)))
 
     import pandas as pd
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
-from itertools import chain, takewhile
+from itertools import chain
 from typing import NamedTuple
 
 from ermsuite.core.errors import InputError
@@ -68,7 +68,9 @@ class Line(NamedTuple):
 
 def lines_of(file: File, end: str | None = None) -> Iterator[Line]:
     """The lines with content, up to one that reads `end`. They come lazily, so a header is refused at once."""
-    for number, text in enumerate(takewhile(lambda text: text != end, map(tidy, file.lines())), 1):
+    for number, text in enumerate(map(tidy, file.lines()), 1):
+        if text == end:
+            return
         if text.strip(",; \t") and text[0] not in "#%":
             yield Line(number, text, text.split())
 

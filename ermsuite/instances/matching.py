@@ -75,7 +75,7 @@ def read_labelled(
 def _matched(
     source: Source, encoding: Encoding, labels: bool, drop_missing: bool, missing_stays: bool, reading: dict[str, Any]
 ) -> Matched:
-    categories = ["true", "false", "yes", "no", *(value for encoder in encoding.encoders for value in encoder.values)]
+    categories = {encoder.column: (*encoder.values, "true", "false", "yes", "no") for encoder in encoding.encoders}
     options = ReadOptions(**reading, expected=encoding.columns if encoding.named else (), categories=categories)
     raw = read_table(source, options)
     notes = list(raw.notes)

@@ -21,7 +21,7 @@ NUMERAL = re.compile(r"[-+]?(?:\d+(?:\.\d*)?|\.\d+)(?:[eE][-+]?\d+)?", re.ASCII)
 
 _LEAST, _GREATEST = float(SMALLEST), float(LARGEST)
 _NUMERALS_TO_JUDGE = 200
-_MAYBE_THOUSANDS, _SHORT = re.compile(r"[-+]?[1-9]\d{0,2}[.,]\d{3}"), re.compile(r"[-+]?[1-9]\d\d?")
+_MAYBE_THOUSANDS = re.compile(r"[-+]?[1-9]\d{0,2}[.,]\d{3}")
 _FULL_WIDTH = {0xFEE0 + code: code for code in b"0123456789+-.,%"}
 _TYPESET = str.maketrans("\u2212\u2013\xa0\u202f\u2009\u2019", "--   '") | _FULL_WIDTH
 _SWAPPED_MARKS = str.maketrans(".,", ",.")
@@ -58,14 +58,15 @@ class Notation:
     @cached_property
     def codes(self) -> set[float]:
         """The numbers that mark a gap, however they are written: -999 is also -999.0."""
-        return set(map(float, filter(NUMERAL.fullmatch, (mark.replace(",", ".") for mark in self.missing))))
+        return {float(numeral[0]) for numeral in map(self.numeral, self.missing) if numeral}
 
     def numeral(self, text: str) -> re.Match[str] | None:
         return NUMERAL.fullmatch(text if self.mark == "." else text.translate(_SWAPPED_MARKS))
 
     def is_gap(self, text: str) -> bool:
-        numeral = self.codes and self.numeral(text)
-        return float(numeral[0]) in self.codes if numeral else text.casefold() in self.missing
+        plain = self.numeral(text) if self.codes else None
+        is_code = plain is not None and float(plain[0]) in self.codes and nearest_float(plain[0])[1]
+        return is_code or text.casefold() in self.missing
 
     def shown_by(self, cells: Iterable[str], separator: str, width: int) -> "Notation":
         """With the decimal mark that the cells show. 1,234 and 1.234 show none, but semicolons go with commas."""
@@ -73,14 +74,14 @@ class Notation:
         numerals = [measure[3] for measure in islice(filter(None, marked), _NUMERALS_TO_JUDGE)]
         clear = [numeral for numeral in numerals if not _MAYBE_THOUSANDS.fullmatch(numeral)]
         points, commas = (sum(bool(re.fullmatch(_DECIMAL.format(*marks), x)) for x in clear) for marks in (".,", ",."))
-        is_comma = commas > points if clear else separator == ";" and numerals and (width > 1 or "," in numerals[0])
-        shown = replace(self, mark="," if is_comma else ".", presumed=bool(separator) and not points + commas)
-        return self if self.given else shown
+        is_comma = commas > points if clear or not numerals else separator == ";" and (width > 1 or "," in numerals[0])
+        return replace(self, mark="," if is_comma else ".", presumed=bool(separator) and not points + commas)
 
-    def doubt(self, numerals: list[str]) -> int | None:
+    def doubt(self, numerals: list[str], floats: list[float]) -> int | None:
         """Where the first 1.200 is, if a column has no other decimals and a 950 beside it, so that it may be 1200."""
         marked = [numeral for numeral in numerals if "." in numeral] if self.presumed else []
-        is_doubtful = marked and all(map(_MAYBE_THOUSANDS.fullmatch, marked)) and any(map(_SHORT.fullmatch, numerals))
+        wholes = (abs(x) for numeral, x in zip(numerals, floats) if "." not in numeral)
+        is_doubtful = marked and all(map(_MAYBE_THOUSANDS.fullmatch, marked)) and any(10 <= x < 1000 for x in wholes)
         return numerals.index(marked[0]) if is_doubtful else None
 
     def question(self, text: str, fault: str) -> str:
@@ -94,7 +95,8 @@ def quoted(text: str) -> str:
 
 def looks_numeric(text: str) -> bool:
     """Whether a person would take this for a number, an amount or a date, under any convention."""
-    return bool(_NUMBER_LIKE.fullmatch(text.translate(_TYPESET)) or _DATE_LIKE.fullmatch(text))
+    plain = text if text.isascii() else text.translate(_TYPESET)
+    return bool(_NUMBER_LIKE.fullmatch(plain) or _DATE_LIKE.fullmatch(text))
 
 
 def are_in_range(floats: Any) -> Any:
@@ -103,11 +105,11 @@ def are_in_range(floats: Any) -> Any:
 
 def prints_a_float(text: str) -> bool:
     """Whether this is a float printed to 17 digits or more, past its shortest form. A whole number means itself."""
-    is_long = PRINTED_DIGITS < len(text) <= MAX_DIGITS and not text.lstrip("+-").isdigit()
+    is_long = PRINTED_DIGITS <= len(text) <= MAX_DIGITS and not text.lstrip("+-").isdigit()
     if not (is_long and NUMERAL.fullmatch(text) and are_in_range(x := float(text))):
         return False
-    digits = len(Decimal(text).as_tuple().digits)
-    return digits >= PRINTED_DIGITS and Decimal(f"{x:.{digits - 1}e}") == Decimal(text) != Decimal(repr(x))
+    digits = max(len(Decimal(text).as_tuple().digits), PRINTED_DIGITS)  # %.17g leaves off a last zero
+    return Decimal(f"{x:.{digits - 1}e}") == Decimal(text) != Decimal(repr(x))
 
 
 def plain_form(text: str, notation: Notation) -> tuple[str, str]:
@@ -126,8 +128,9 @@ def plain_form(text: str, notation: Notation) -> tuple[str, str]:
         raise InputError(notation.question(text, f"not a number with {notation.mark!r} as its decimal mark"))
     if _RATIO.fullmatch(text) and str(number := exact(text)) == text and are_in_range(number):  # not 120/80
         return text, ""
-    what = "a finite number" if text.lstrip("+-").casefold() in ("inf", "infinity", "nan") else "a number"
-    raise InputError(f"{quoted(text)} is not {what} (if it marks a missing one, pass {spelled('missing', text[:40])})")
+    if text.lstrip("+-").casefold() in ("inf", "infinity", "nan"):
+        raise InputError(f"{text} is not a finite number (NaN and infinity are not allowed)")
+    raise InputError(f"{quoted(text)} is not a number (if it marks a gap, pass {spelled('missing', text[:40])})")
 
 
 def nearest_float(numeral: str) -> tuple[float, bool]:

@@ -45,10 +45,10 @@ class File:
     def lines(self) -> Iterator[str]:
         """Each with its own ending, which may be LF, CRLF or CR."""
         try:
-            for line in _LINE.finditer(self.utf8):
-                if b"\0" in line[0]:
+            for found in _LINE.finditer(self.utf8):
+                if "\0" in (line := found[0].decode("utf-8", self.errors)):
                     raise UnicodeError
-                yield line[0].decode(errors=self.errors).removeprefix("\ufeff")
+                yield line.removeprefix("\ufeff")
         except UnicodeError:
             raise InputError(
                 f"the file is not {self.charset} text: save it as UTF-8, give it the suffix of its format or "

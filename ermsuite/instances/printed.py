@@ -51,7 +51,7 @@ def drop_unprinted(text: np.ndarray, offsets: np.ndarray, letters: np.ndarray, f
             while point < end and text[np.uint64(point)] != _POINT:
                 point += 1
             for at in range(end + 1, stop):
-                exponent = 10 * exponent + max(text[np.uint64(at)] - _ZERO, 0)
+                exponent = min(10 * exponent + max(text[np.uint64(at)] - _ZERO, 0), 2 * _REACH)
             places = end - point - 1 + (exponent if exponent and text[end + 1] == _MINUS else -exponent)
             if is_plain := stop - start < 32 and point < end - 4 and abs(places) <= _REACH:
                 for back in (4, 3, 2, 1):

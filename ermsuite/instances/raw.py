@@ -11,7 +11,7 @@ import numpy as np
 
 from ermsuite.core.errors import InputError
 from ermsuite.core.options import spelled
-from ermsuite.instances.columns import BadCell, Column, TextColumn, tidy
+from ermsuite.instances.columns import BadCell, Column, tidy
 from ermsuite.instances.numerals import Notation, quoted
 
 MAX_ROWS, MAX_COLUMNS, MAX_CELLS = 50_000_000, 100_000, 200_000_000
@@ -39,7 +39,7 @@ def listing(texts: Sequence[str], most: int = 8) -> str:
 class ReadOptions:
     """What a file cannot always say about itself. None leaves a choice to the reader.
 
-    A doubtful first row is the header if it has one of the `expected` names, else data if one of the `categories`.
+    An `expected` name makes a first row the header. One of a rule's `categories`, by input column, makes it data.
     """
 
     separator: str | None = None
@@ -50,7 +50,7 @@ class ReadOptions:
     sheet: str | None = None
     missing: Sequence[str] = ()
     expected: Sequence[str] = ()
-    categories: Sequence[str] = ()
+    categories: Mapping[str, Sequence[str]] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
         if self.decimal not in (None, ".", ","):
@@ -98,9 +98,12 @@ class RawTable:
     @cached_property
     def row_labels(self) -> list[str]:
         """The columns that only identify the rows."""
-        named_so = [name for name in self.columns if _IDENTIFIER.fullmatch(name) and len(self.columns) > 2]
-        marked = {*self.row_names, *(name for name in named_so if tell_rows_apart(self.columns[name].words))}
-        return [name for name in self.columns if name in marked or _SAVED_INDEX.fullmatch(name)]
+        marked = {*self.row_names, *filter(_SAVED_INDEX.fullmatch, self.columns)}
+        for name in filter(_IDENTIFIER.fullmatch, self.columns if len(self.columns) > 2 else ()):
+            texts = self.columns[name].words.texts
+            if len(texts) == len(self) and not any("." in text or "," in text for text in texts):
+                marked.add(name)
+        return [name for name in self.columns if name in marked]
 
     def find(self, name: str) -> str | None:
         """The column of this name, in any letter case if that is unambiguous."""
@@ -141,11 +144,6 @@ class RawTable:
 
 def may_label_rows(name: str) -> bool:
     return bool(_SAVED_INDEX.fullmatch(name) or _IDENTIFIER.fullmatch(name))
-
-
-def tell_rows_apart(words: TextColumn) -> bool:
-    """Whether each row has a text of its own, and none is a decimal."""
-    return len(words.texts) == len(words.codes) and not any("." in text or "," in text for text in words.texts)
 
 
 def distinct_names(header: Sequence[str]) -> list[str]:

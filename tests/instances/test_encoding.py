@@ -108,6 +108,19 @@ def test_a_short_table_of_words_loses_no_row(file, text):
     assert read_features(file(text), encoding, False).table.bits[0].tolist() == [0, 1, 1, 0]
 
 
+@pytest.mark.parametrize("header", ["", "colour,size,decoy\n"])
+def test_known_categories_make_a_first_row_data_whatever_its_label_is_called(file, header):
+    rows = "red,small,decoy\nblue,big,target\n"
+    encoding = read_dataset(file(header + rows * 6), header=bool(header)).encoding
+    assert read_features(file(rows), encoding, False).rows_read == 2
+
+
+def test_a_doubtful_first_row_of_new_rows_is_asked_about(file):
+    encoding = read_dataset(file("a,1,p\nb,2,q\n" * 6)).encoding
+    with pytest.raises(InputError, match="could be a header or a row of data"):
+        read_features(file("a,2020,out\nb,1,p\n" + "b,2,q\n" * 3), encoding, False)
+
+
 def test_a_new_category_is_reported(file, encoding):
     matched = read_features(file("size,colour,wet\n1,green,no\n"), encoding, False)
     assert matched.table.values.tolist() == [[1, 0, 0, 0]] and "'green'" in matched.notes[0]

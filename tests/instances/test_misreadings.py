@@ -14,6 +14,8 @@ from fractions import Fraction
 import numpy as np
 import openpyxl
 import pandas as pd
+import pyarrow as pa
+import pyarrow.parquet as pq
 import pytest
 
 from ermsuite import InputError
@@ -255,6 +257,11 @@ def test_a_number_that_marks_a_gap_does_so_however_it_is_written(read_text, form
     content = frame.to_csv(index=False) if form == "csv" else frame.to_parquet()
     for mark in ("-999", "-999.00"):
         assert np.isnan(read_text(content, f"t.{form}", missing=mark).sample.X[:, 0]).tolist() == [False, True, False]
+
+
+def test_nan_in_parquet_is_a_gap_whatever_else_is(read_text):
+    pq.write_table(pa.table({"a": [1.5, np.nan, -999, None], "y": [0, 1, 1, 0]}), content := io.BytesIO())
+    assert np.isnan(read_text(content.getvalue(), "t.parquet", missing="-999").sample.X).sum() == 3
 
 
 def test_a_label_column_that_is_not_the_last_is_asked_about(read_text):

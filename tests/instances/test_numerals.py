@@ -71,6 +71,12 @@ def test_printed_floats_are_those_floats_and_seldom_need_a_second_look(long_colu
         assert column.numbers().fractions is None and np.array_equal(column.numbers().floats, floats)
 
 
+def test_a_float_printed_to_17_digits_may_have_lost_a_last_zero():
+    numerals = [f"{x:.17g}" for x in np.random.default_rng(0).uniform(0.00098, 0.001, 300)]
+    assert any(len(numeral) == len(repr(float(numeral))) + 1 == 21 for numeral in numerals)
+    assert TextColumn.of(numerals).numbers().fractions is None
+
+
 def test_long_and_short_columns_accept_and_refuse_alike(long_columns):
     def outcome(column):
         try:

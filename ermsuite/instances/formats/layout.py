@@ -10,9 +10,8 @@ from ermsuite.core.errors import InputError
 from ermsuite.core.labels import truth
 from ermsuite.core.options import spelled
 from ermsuite.core.rules.sources import MISSING
-from ermsuite.instances.columns import TextColumn
 from ermsuite.instances.numerals import looks_numeric, quoted
-from ermsuite.instances.raw import LABEL_NAMES, WEIGHT_NAME, ReadOptions, check_size, tell_rows_apart
+from ermsuite.instances.raw import LABEL_NAMES, WEIGHT_NAME, ReadOptions, check_size
 
 Row = tuple[int, list[str]]  # a line number and its cells
 
@@ -110,8 +109,10 @@ class Layout:
         if not (fits and (not _is_header(rows) if is_promised else _is_header([names, *rows]))):
             return None
         may_be_title = self.dialect.separator in ("", SPACE) and not self.dialect.has_quotes
-        are_rising = all(map(str.isdecimal, labels)) and labels == sorted(labels, key=lambda text: (len(text), text))
-        if is_promised or (tell_rows_apart(TextColumn.of(labels)) and (are_rising or not may_be_title)):
+        is_rising = labels == sorted(labels, key=lambda text: (len(text), text))
+        are_counts = all(map(str.isdecimal, labels)) and (is_rising or not may_be_title)
+        are_names = not may_be_title and not any(map(looks_numeric, labels))
+        if is_promised or (len(set(labels)) == len(labels) and (are_counts or are_names)):
             return names
         raise InputError(
             f"line {line} has one field less than the rows below: pass {spelled('header', True)} if it is their header "
@@ -119,22 +120,23 @@ class Layout:
         )
 
     def _has_header(self, line: int) -> bool:
-        rows, expected, categories = self.rows, self.options.expected, self.options.categories
-        first = {cell.casefold() for cell in rows[0] if not looks_numeric(cell)}
-        is_named = not first.isdisjoint(map(str.casefold, (*LABEL_NAMES, WEIGHT_NAME, *expected)))
+        rows, expected, known = self.rows, self.options.expected, self.options.categories
+        words = {cell.casefold() for cell in rows[0] if not looks_numeric(cell)}
+        is_named = any(name.casefold() in words for name in (*LABEL_NAMES, WEIGHT_NAME, *expected))
         verdict = len(set(rows[0]) & set(expected)) == len(rows[0]) > 1 or _is_header(rows)
-        if verdict is False or not (is_named or first.isdisjoint(map(str.casefold, categories))):
-            return False
-        has_only_words = len(rows) > 1 and not _kinds(rows).keys() & {"name", "number"}
-        if not is_named and (verdict is None or (has_only_words and not (categories or _is_plainly_header(rows)))):
+        is_guess = verdict and len(rows) > 1 and not is_named and not _kinds(rows).keys() & {"name", "number"}
+        if (verdict is None and not is_named) or (is_guess and not known and not _is_plainly_header(rows)):
             remedy = f"pass {spelled('header', True)} or {spelled('header', False)}"
             raise InputError(f"line {line} ({quoted(', '.join(rows[0]))}) could be a header or a row of data: {remedy}")
+        has_category = any(value.casefold() in words for values in known.values() for value in values)
+        if verdict is False or (has_category and not any(name.casefold() in words for name in known)):
+            return False
         if len(rows) > 3 and _is_plainly_header(rows[1:]):
             raise InputError(
                 f"line {line} and the next both look like a header: pass {spelled('skip_rows', line)} if the first is "
                 f"a title, or {spelled('header', True)} if the second is data; else remove the second"
             )
-        if has_only_words and not is_named:
+        if is_guess:
             self.notes.append(f"Took line {line} as the header; {spelled('header', False)} reads it as data.")
         return True
 

@@ -8,7 +8,7 @@ import pyarrow.parquet
 
 from ermsuite.core.errors import InputError
 from ermsuite.instances.cells import converted
-from ermsuite.instances.columns import Column, TextColumn, float_column
+from ermsuite.instances.columns import Column, FloatColumn, TextColumn
 from ermsuite.instances.numerals import Notation
 from ermsuite.instances.opening import File
 from ermsuite.instances.raw import RawTable, ReadOptions, check_size, distinct_names
@@ -37,7 +37,8 @@ def read(file: File, options: ReadOptions) -> RawTable:
 def _column(cells: pa.ChunkedArray, notation: Notation) -> Column:
     with suppress(pa.ArrowInvalid):  # integers too long for a float keep their digits as text
         if (pa.types.is_float64(cells.type) or pa.types.is_integer(cells.type)) and not notation.codes:
-            return float_column(cells.cast(pa.float64()).to_numpy())
+            return FloatColumn(cells.cast(pa.float64()).to_numpy())
     with suppress(pa.ArrowNotImplementedError, pa.ArrowInvalid):  # lists and bytes, which the user can still ignore
+        notation = Notation(notation.missing | {"nan"}) if pa.types.is_floating(cells.type) else notation
         return converted([cells.cast(pa.string()).fill_null("").combine_chunks()], lambda each: [each], notation)[0]
     return TextColumn.of([str(value) for value in cells.to_pylist()], notation)

@@ -1,9 +1,11 @@
 """Espresso's PLA with one output. A row is one assignment of the inputs whose output the file specifies."""
 
+from itertools import product
+
 import numpy as np
 
 from ermsuite.core.errors import InputError
-from ermsuite.instances.columns import Column, FloatColumn
+from ermsuite.instances.columns import FloatColumn
 from ermsuite.instances.lines import lines_of
 from ermsuite.instances.numerals import quoted
 from ermsuite.instances.opening import File
@@ -27,9 +29,9 @@ def read(file: File, options: ReadOptions) -> RawTable:
     if len(names) != inputs:
         raise InputError(f".ilb names {len(names)} inputs, but .i says {inputs}")
     cubes = [(cube, member) for cube, member in cubes if member and member in kind]
-    X, y = _listed(cubes, inputs) if "f" in kind and "r" in kind else _truth_table(cubes, inputs, "f" in kind)
-    columns: list[Column] = [FloatColumn(column) for column in (*X.T, y.astype(np.uint8))]
-    return RawTable(dict(zip(distinct_names([*names, (keywords.get(".ob") or ["label"])[0]]), columns)))
+    columns = _listed(cubes, inputs) if "f" in kind and "r" in kind else _truth_table(cubes, inputs, "f" in kind)
+    names = distinct_names([*names, (keywords.get(".ob") or ["label"])[0]])
+    return RawTable(dict(zip(names, map(FloatColumn, columns))))
 
 
 def _parse(file: File) -> tuple[dict[str, list[str]], int, list[Cube]]:
@@ -58,38 +60,24 @@ def _parse(file: File) -> tuple[dict[str, list[str]], int, list[Cube]]:
     return keywords, inputs, [(row[:-1].replace("2", "-"), _SET_OF_OUTPUT[row[-1]]) for _, row in rows]
 
 
-def _assignments(inputs: int) -> np.ndarray:
-    return np.indices((2,) * inputs, dtype=np.uint8).reshape(inputs, 2**inputs).T
-
-
-def _truth_table(cubes: list[Cube], inputs: int, listed_value: bool) -> tuple[np.ndarray, np.ndarray]:
+def _truth_table(cubes: list[Cube], inputs: int, listed_value: bool) -> np.ndarray:
     """The file lists one value, so every assignment that it does not cover has the other."""
     if inputs > MAX_FREE_INPUTS:
-        raise InputError(
-            f"the file implies all 2^{inputs} rows, and the limit is 2^{MAX_FREE_INPUTS}; "
-            "if it lists both the 1s and the 0s, add the line `.type fr`"
-        )
+        remedy = "if it lists both the 1s and the 0s, add the line `.type fr`"
+        raise InputError(f"the file implies all 2^{inputs} rows, and the limit is 2^{MAX_FREE_INPUTS}; {remedy}")
     if sum(2 ** cube.count("-") for cube, _ in cubes) > _MAX_VISITS:
         raise InputError("the cubes cover more than the limit of 2^32 assignments, counted with repeats")
     listed, free = np.zeros((2, *(2,) * inputs), dtype=bool)
     for cube, member in cubes:
         (free if member == "d" else listed)[tuple(slice(None) if bit == "-" else int(bit) for bit in cube)] = True
-    cared_for = ~free.ravel()
-    return _assignments(inputs)[cared_for], listed.ravel()[cared_for] == listed_value
+    table = np.indices(listed.shape, dtype=np.uint8).reshape(inputs, -1)
+    return np.vstack([table, listed.ravel() == listed_value])[:, ~free.ravel()]
 
 
-def _listed(cubes: list[Cube], inputs: int) -> tuple[np.ndarray, np.ndarray]:
+def _listed(cubes: list[Cube], inputs: int) -> np.ndarray:
     """The file lists both values. Rows keep its order, and an assignment that several cubes cover comes once."""
-    sizes = [min(2 ** cube.count("-"), MAX_CELLS) for cube, _ in cubes]
-    check_size(sum(sizes), inputs + 1)
-    X = np.empty((sum(sizes), inputs), dtype=np.uint8)
-    for (cube, _), end, size in zip(cubes, np.cumsum(sizes), sizes):
-        symbols = np.frombuffer(cube.encode(), dtype=np.uint8)
-        X[end - size : end] = symbols == ord("1")
-        X[end - size : end, symbols == ord("-")] = _assignments(cube.count("-"))
-    members = np.repeat(np.array(["frd".index(member) for _, member in cubes], dtype=int), sizes)
-    packed = np.packbits(X, axis=1)
-    _, point = np.unique(packed.view(f"V{packed.shape[1]}").ravel(), return_inverse=True)
-    _, first = np.unique(point * 3 + members, return_index=True)
-    rows = np.sort(first[~np.isin(point[first], point[members == 2])])
-    return X[rows], members[rows] == 0
+    check_size(sum(min(2 ** cube.count("-"), MAX_CELLS) for cube, _ in cubes), inputs + 1)
+    forms = ((cube.replace("-", "{}"), cube.count("-"), member) for cube, member in cubes)
+    points = {(form.format(*bits), member): None for form, n, member in forms for bits in product("01", repeat=n)}
+    rows = "".join(point + "01"[member == "f"] for point, member in points if (point, "d") not in points)
+    return np.frombuffer(rows.encode(), np.uint8).reshape(-1, inputs + 1).T - ord("0")

@@ -33,7 +33,8 @@ def table_of_rows(rows: Callable[[], Iterable[Row]], options: ReadOptions, diale
     head += islice(rest, min(_MOST_ROWS, _MOST_CELLS // len(head[-1][1])))
     layout = Layout(head := [(line, [cell.strip() for cell in cells]) for line, cells in head], options, dialect)
     header, width, notes, body = layout.header, layout.width, layout.notes, head[layout.start :]
-    notation = options.notation.shown_by((cell for _, row in body for cell in row), dialect.separator, width)
+    cells = (cell for _, row in body for cell in row)
+    notation = options.notation if options.decimal else options.notation.shown_by(cells, dialect.separator, width)
     for cell in islice((cell for _, row in body[:_LEAST_ROWS] for cell in row if prints_a_float(cell)), 1):
         notes.append(f"Numerals such as {cell}, which are floats printed in full, stand for those floats.")
     even = (fitted(cells, width, layout.used) or ragged(line, cells, width) for line, cells in chain(body, rest))

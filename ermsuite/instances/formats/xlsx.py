@@ -39,8 +39,8 @@ def _chosen_sheet(data: io.BytesIO, name: str | None) -> tuple[list[Row], list[s
     if name is not None and name not in sheets:
         raise InputError(f"{spelled('sheet')}: there is no sheet {name!r}; the sheets are {listing(list(sheets))}")
     visible = [title for title, sheet in sheets.items() if sheet.sheet_state == "visible"]
-    tables = (title for title in visible if any(len(row) > 1 for _, row in _rows(sheets[title], data)))  # not a cover
-    title = name or next(tables, visible[0])
+    widest = (title for n in (2, 1) for title in visible if any(len(row) >= n for _, row in _rows(sheets[title], data)))
+    title = name or next(widest, visible[0])  # a cover sheet has one column, so a sheet with more comes first
     notes = [f"Read the sheet {title!r}; {spelled('sheet')} names another."] if len(sheets) > 1 and not name else []
     return list(_rows(sheets[title], data)), notes
 

@@ -44,12 +44,13 @@ def read_graph_problem(
 def binary_lines(file: File) -> Iterator[Line]:
     """Binary DIMACS as the lines of its text form: the length of a preamble, that text, then a triangle of bits."""
     length, _, rest = bytes(file.data).partition(b"\n")
-    at = Line(1, "", []).whole(length.decode(errors="replace"), "the length of the preamble", 0, len(rest))
-    yield from lines_of(replace(file, data=b"\n" + rest[:at]))
-    u, number = 0, rest[:at].count(b"\n") + 2
-    while row := rest[at : (at := at + u // 8 + 1)]:
-        neighbours = np.flatnonzero(np.unpackbits(np.frombuffer(row, np.uint8))[: (u := u + 1)]) + 1
-        yield from (Line(number, "e", ["e", str(u), str(v)]) for v in neighbours.tolist())
+    size = Line(1, "", []).whole(length.decode(errors="replace"), "the length of the preamble", 0, len(rest))
+    yield from lines_of(replace(file, data=b"\n" + rest[:size]))
+    u, at, number = 1, size, rest[:size].count(b"\n") + 2
+    while at < len(rest):
+        row = np.unpackbits(np.frombuffer(rest[at : at + (u + 7) // 8], np.uint8))[:u]
+        yield from (Line(number, "e", ["e", str(u), str(v + 1)]) for v in np.flatnonzero(row).tolist())
+        u, at = u + 1, at + (u + 7) // 8
 
 
 def _dimacs(header: Line, lines: Iterator[Line], complement: bool, weights: dict, notices: list[str]) -> Graph:
