@@ -18,7 +18,7 @@ MAX_ROWS, MAX_COLUMNS, MAX_CELLS = 50_000_000, 100_000, 200_000_000
 MAX_SPARSE_CELLS = 25_000_000
 LABEL_NAMES, WEIGHT_NAME = ("label", "class", "target"), "sample_weight"
 # What pandas, Dask and R call row labels that they meet again as a column, and what people call theirs.
-_SAVED_INDEX = re.compile(r"Unnamed: 0(\.\d+)*|__index_level_\d+__|__null_dask_index__|\.\.\.1|row\.?names")
+_SAVED_INDEX = re.compile(r"(?i)Unnamed: 0(\.\d+)*|__index_level_\d+__|__null_dask_index__|\.\.\.1|row\.?names")
 _IDENTIFIER = re.compile(r"id|index|level_0|row([ _]?(id|no|number))?", re.IGNORECASE)
 
 

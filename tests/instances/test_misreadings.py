@@ -57,10 +57,12 @@ PACKERS = {".gz": gzip.compress, ".bz2": bz2.compress, ".xz": lzma.compress, ".z
     [
         TRIAL.set_axis([2, 3, 5, 11]).to_csv(sep="\t", index_label=False),
         TRIAL.set_axis([2, 3, 5, 11]).to_csv(sep=" ", index_label=False),
+        TRIAL.set_axis([2, 3, 5, 11]).to_csv(index_label=False, lineterminator=",\n"),
         TRIAL.set_axis(["Ann", "Bo", "Cy", "Di"]).to_csv(sep=" ", index_label=False, quoting=2),
         TRIAL.set_axis([0, 1, 0, 1]).to_csv(),
         TRIAL.set_axis([0.5, 1.5, 2.5, 3.5]).to_csv(),
         pd.read_csv(io.StringIO(TRIAL.to_csv())).to_csv(),
+        TRIAL.to_csv(index_label="UNNAMED: 0"),
         TRIAL.reset_index().to_csv(index=False),
         TRIAL.set_axis([7, 3, 9, 4]).to_csv(index_label="ID"),
     ],

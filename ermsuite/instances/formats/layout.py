@@ -65,7 +65,8 @@ class Layout:
         check_size(1, self.width)
         later = [cells for _, cells in head[len(head) // 2 :] if len(cells) == self.width]
         self.used, filled = max(map(extent, later)), sum(map(any, zip(*later)))
-        even = [fitted(cells, self.width, self.used) for _, cells in head]
+        # A row that ends in a separator has left nothing off, so it is short if it has not the width.
+        even = [fitted(cells, self.width, self.used if cells[-1] else self.width) for _, cells in head]
         comments = next((i for i, (_, cells) in enumerate(head) if not _COMMENT.match(cells[0])), 0)
         full = (i for i in range(comments, len(head)) if 2 * sum(map(bool, even[i])) > filled)
         start = next(full, even.index(next(filter(None, even))))
