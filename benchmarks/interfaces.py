@@ -43,7 +43,7 @@ def reading(rows, folder):
         else:
             pyarrow.csv.write_csv(pa.table(columns), path)
         assert np.array_equal(read_sample(path).X, values)
-        ours, bare = in_turn(partial(read_sample, path), partial(pd.read_csv, path), repeats=2)
+        ours, bare = in_turn(partial(read_sample, path), partial(pd.read_csv, path))
         yield kind, ours, bare, ours / bare
 
 

@@ -108,9 +108,11 @@ def _floats(columns: list[pa.Array], notation: Notation) -> tuple[np.ndarray, li
         is_odd |= (lengths >= len("1e300")) & (lengths <= SAFE_DIGITS) & ~are_in_range(floats)
     for code in notation.codes:
         is_odd |= floats == code
-    if notation.presumed and len(text):  # the first cell like 1.200 and the first like 950 stand in for all
-        is_marked = (lengths >= len("1.200")) & (text.take(offsets[1:] - len(".200"), mode="clip") == ord("."))
-        for kind in (is_marked & ~is_odd, ~is_marked & ~is_odd & (np.abs(floats) >= 10) & (np.abs(floats) < 1000)):
+    if notation.presumed and rows:  # the first cell like 1.200 and the first like 950 stand in for all
+        is_marked, sizes = np.zeros_like(is_odd), np.abs(floats)
+        if (text == ord(".")).any():
+            is_marked = ~is_odd & (lengths >= len("1.200")) & (text.take(offsets[1:] - 4, mode="clip") == ord("."))
+        for kind in (is_marked, ~is_marked & ~is_odd & (sizes >= 10) & (sizes < 1000)):
             firsts = kind.reshape(-1, rows).argmax(1) + np.arange(0, len(kind), rows)
             is_odd[firsts] |= kind[firsts]
     floats[np.flatnonzero(is_odd)] = np.nan

@@ -55,10 +55,9 @@ class File:
                 f"compression, or name a table's character set, as in {spelled('charset', 'cp1252')}"
             ) from None
 
-    def blocks(self, first: int, lines: int) -> Iterator[memoryview]:
-        """From the line numbered `first` on, as UTF-8, about so many lines at a time."""
-        some = list(islice(_LINE.finditer(self.utf8), first - 1, first + 20))
-        start, size = some[0].start(), lines * sorted(len(line[0]) for line in some)[len(some) // 2]
+    def blocks(self, first: int, size: int) -> Iterator[memoryview]:
+        """Whole lines from the one numbered `first` on, as UTF-8, about `size` bytes at a time."""
+        start = next(islice(_LINE.finditer(self.utf8), first - 1, None)).start()
         while start < len(self.utf8):
             end = rest.end() if (rest := _LINE.match(self.utf8, start + size)) else len(self.utf8)
             yield memoryview(self.utf8)[start:end]

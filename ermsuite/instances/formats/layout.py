@@ -169,9 +169,11 @@ def _is_header(rows: Sequence[list[str]]) -> bool | None:
 
 def _is_plainly_header(rows: Sequence[list[str]]) -> bool:
     """Over words alone, a new row must be rare by Good and Turing's estimate, and leave two labels below it."""
+    if not _is_header(rows):
+        return False
     counts = [Counter(column) for column in zip(*rows[1:]) if any(column)]
     chance = math.prod((1 + list(each.values()).count(1)) / len(rows) for each in counts)
-    return bool(_is_header(rows) and (_kinds(rows)["name"] or (chance < _RARE and len(counts[-1]) > 1)))
+    return bool(_kinds(rows)["name"]) or (chance < _RARE and len(counts[-1]) > 1)
 
 
 def _may_be_numbered(rows: Sequence[list[str]]) -> bool:

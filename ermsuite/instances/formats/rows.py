@@ -18,7 +18,7 @@ from ermsuite.instances.opening import File
 from ermsuite.instances.raw import MAX_CELLS, MAX_ROWS, RawTable, ReadOptions, check_size, distinct_names
 
 _LEAST_ROWS, _MOST_ROWS, _MOST_CELLS = 20, 1000, 100_000  # of the head, which tells the layout
-_BLOCK_CELLS, _BLOCK_ROWS = 200_000, 500  # a block fits the cache, unless its columns would be too short for Arrow
+_BLOCK_BYTES, _COLUMN_BYTES = 2**21, 2**12  # a block fits the cache, unless its columns would be too short for Arrow
 
 
 def table_of_rows(rows: Callable[[], Iterable[Row]], options: ReadOptions, dialect: Dialect, file: File) -> RawTable:
@@ -64,7 +64,7 @@ def _counts(column: Column) -> bool:
 
 def columns_of(rows: Iterator[Sequence[str]], width: int, notation: Notation) -> list[Column]:
     """Rows of equal length as columns, by way of plain CSV."""
-    blocks, step = list[bytes](), max(_BLOCK_ROWS, _BLOCK_CELLS // width)
+    blocks, step = list[bytes](), max(_BLOCK_BYTES // width, _COLUMN_BYTES) // 8  # rows, at some 8 bytes a cell
     for first in rows:
         check_size(len(blocks) * step, width)
         csv.writer(text := io.StringIO()).writerows(chain([first], islice(rows, step - 1)))
@@ -74,8 +74,8 @@ def columns_of(rows: Iterator[Sequence[str]], width: int, notation: Notation) ->
 
 def _as_they_stand(file: File, line: int, width: int, dialect: Dialect, notation: Notation) -> list[Column] | None:
     """The columns from a line on, without empty rows. None if the rows are uneven, aligned or oddly quoted."""
-    blocks = list(file.blocks(line, step := max(_BLOCK_ROWS, _BLOCK_CELLS // width)))
-    if step * len(blocks) > min(MAX_ROWS, MAX_CELLS / width):  # seems past a limit: counting tells soonest
+    blocks = list(file.blocks(line, max(_BLOCK_BYTES, _COLUMN_BYTES * width)))
+    if bytes(blocks[0]).count(b"\n") * len(blocks) > min(MAX_ROWS, MAX_CELLS / width):  # seems past a limit
         check_size(sum(bytes(block).count(b"\n") for block in blocks), width)
     try:
         columns = csv_columns(blocks, width, dialect.separator, dialect.quote, notation)
