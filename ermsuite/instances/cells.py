@@ -43,13 +43,14 @@ def csv_columns(blocks: Sequence[Any], width: int, separator: str, quote: str, n
 
 def converted(blocks: Sequence[Any], split: Callable[[Any], list[pa.Array]], notation: Notation) -> list[Column]:
     """The columns that `split` finds in blocks of about equal size, with those of numerals as floats."""
-    glance = [TextColumn.of(cells[:_GLANCE].to_pylist(), notation) for cells in split(blocks[0])]
+    first = split(blocks[0])
+    glance = [TextColumn.of(cells[:_GLANCE].to_pylist(), notation) for cells in first]
     numeric = [j for j, top in enumerate(glance) if all(map(notation.numeral, top.present.values()))]
     odd = {j: list[pa.Array]() for j in numeric}
     kept = {j: list[pa.Array]() for j, top in enumerate(glance) if j not in odd or 2 * len(top.texts) <= _GLANCE}
 
     def convert(block: Any) -> tuple[np.ndarray, list[pa.Array], list[pa.Array]]:
-        columns = split(block)
+        columns = first if block is blocks[0] else split(block)
         floats, odd_cells = _floats([columns[j] for j in numeric], notation) if numeric else (np.empty((0, 0)), [])
         return floats, odd_cells, [columns[j] for j in kept]
 
@@ -127,7 +128,8 @@ def _floats(columns: list[pa.Array], notation: Notation) -> tuple[np.ndarray, li
 
 
 def _as_text(chunks: Sequence[pa.Array], notation: Notation) -> TextColumn:
-    if not (coded := pa.chunked_array(list(filter(len, chunks)), pa.string()).dictionary_encode().chunks):
+    if not any(chunks):
         return TextColumn.of([])
+    coded = pa.chunked_array(list(filter(len, chunks))).dictionary_encode().chunks
     codes = np.concatenate([np.from_dlpack(chunk.indices) for chunk in coded])
     return TextColumn(list(map(tidy, coded[-1].dictionary.to_pylist())), codes, notation)
